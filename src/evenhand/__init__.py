@@ -1,0 +1,1 @@
+"""Audit yes/no decisions for bias across intersecting groups, and train models that remove it."""
