@@ -1,0 +1,27 @@
+"""The limit on what a zip file may unpack to."""
+
+from __future__ import annotations
+
+import os
+import zipfile
+
+from evenhand.errors import InputError
+
+
+def require_small_zip(path: str | os.PathLike[str], limit: int, what: str) -> None:
+    """Refuse a zip that unpacks to more than ``limit`` bytes. ``what`` is a noun such as "workbook".
+
+    The declared sizes can be trusted, because `zipfile` never returns more than a member declares.
+    """
+    name = os.path.basename(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+        raise InputError(f"{name} is damaged or is not a {what}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    if size > limit:
+        raise InputError(
+            f"{name} unpacks to {size / 1e6:,.1f} MB; the limit for a {what} is {limit / 1e6:,g} MB."
+        )

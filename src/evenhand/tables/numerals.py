@@ -1,0 +1,194 @@
+"""Whether a column of text holds numbers, and how they are written.
+
+A `Survey` sees every cell before any is converted, so a late value counts as much as an early one.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from evenhand.tables.engine import literal
+from evenhand.values import PLACEHOLDERS
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+#: Text that stands for a gap among numbers or dates, in lower case.
+GAPS = sorted(PLACEHOLDERS | {"none", ""})
+
+_GAP = "[ \u00a0\u2009\u202f]"
+_LEAD = "[1-9][0-9]{0,2}"
+_SPACED = f"{_LEAD}(?:(?:{_GAP}|['’])[0-9]{{3}})+"
+_WITH_POINTS = rf"{_LEAD}(?:\.[0-9]{{3}})+"
+_WITH_COMMAS = f"{_LEAD}(?:,[0-9]{{2,3}})*,[0-9]{{3}}"  # also as in India: 1,23,456
+_POWER = "(?:[eE](?:[+-]?[0-9]{1,2}|-[0-9]{3}))"
+
+# The first pattern that fits a cell names its kind. "." and "," prove the decimal mark; in "1.234"
+# and "1,234" the mark could as well separate thousands.
+_KINDS = {
+    "whole": "0|[1-9][0-9]{0,17}",
+    "code": "[0-9]+",
+    "1.234": rf"{_LEAD}\.[0-9]{{3}}",
+    ".": rf"(?:[0-9]+\.[0-9]*|\.[0-9]+){_POWER}?",
+    "power": f"[0-9]+{_POWER}",
+    "1,234": f"{_LEAD},[0-9]{{3}}",
+    ",": rf"[0-9]*,[0-9]+{_POWER}?|(?:{_SPACED}|{_WITH_POINTS}),[0-9]+|{_WITH_POINTS}",
+    "1,234.5": rf"(?:{_SPACED}|{_WITH_COMMAS})\.[0-9]+|{_WITH_COMMAS}",
+    "1 234": _SPACED,
+}
+_CASTABLE = {"whole", "code", "1.234", ".", "power"}
+
+_MONEY = r"(?:[A-Z]{0,2}[$¢£¤¥\x{20a0}-\x{20c0}]|EUR|USD|GBP|CHF|CAD|AUD|INR|JPY|SEK|NOK|DKK|PLN)"
+_DIGITS = f"[.,]?[0-9](?:(?:[0-9.,'’]|{_GAP})*[0-9])?"
+_DRESSED = (
+    f"^(?P<before>[-+−–(]?{_GAP}*(?:{_MONEY}{_GAP}*[-−–(]?)?)(?P<body>{_DIGITS})"
+    rf"(?P<after>[-−)]?(?:{_GAP}*(?:%|{_MONEY})|{_GAP}+\pL{{1,12}})?[-−)]?)$"
+)
+_MANY = 20  # fewer different values than this, such as "36 months" and "60 months", are categories
+
+#: Loosely, one cell that is a number. For judging a file's layout, never for converting.
+NUMBER_LIKE = re.compile(r"[-+−–($€£¥\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[-)%$€£¥\s]*")
+
+
+class Unreadable(Exception):
+    """A cell that stops its column from being read as numbers. The table adds the line."""
+
+    def __init__(self, cell: str, problem: str) -> None:
+        self.cell, self.problem = cell, problem
+
+
+class Survey:
+    """The kinds of cell in one column of trimmed text, with an example of each."""
+
+    def __init__(self, chunks: Iterable[pa.Array | pa.ChunkedArray]) -> None:
+        self.rows: Counter[str] = Counter()
+        self.examples: dict[str, str] = {}
+        self.units: dict[str, str] = {}  # "%", "$", "kg" or "" for none, and a cell that has it
+        self.different = 0  # the most different numbers in one chunk
+        self.dressed = False
+        for chunk in chunks:
+            self._add(chunk)
+
+    def _add(self, cells: pa.Array | pa.ChunkedArray) -> None:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        values, counts = pc.value_counts(cells.drop_null()).flatten()
+        found = pa.table({"cell": values, "n": counts, "body": values})
+        rest = self._sort(found, "[+-]?")
+        if len(rest) < len(found):
+            self.units.setdefault("", "")
+        numbers = len(found) - len(rest)
+        if len(rest):
+            rest = rest.filter(pc.invert(pc.is_in(pc.utf8_lower(rest["cell"]), pa.array(GAPS))))
+            parts = pc.extract_regex(rest["cell"], _DRESSED)
+            self._count("text", rest.filter(parts.is_null()))
+            numbers += self._add_dressed(rest.filter(parts.is_valid()), parts.drop_null())
+        self.different = max(self.different, numbers)
+
+    def _add_dressed(self, found: pa.Table, parts: pa.ChunkedArray) -> int:
+        """Count cells with a currency, a unit or an unusual sign; returns how many are numbers."""
+        import pyarrow.compute as pc
+
+        if not len(found):
+            return 0
+        before, body, after = parts.flatten()
+        dress = pc.binary_join_element_wise(before, after, "")
+        signs = pc.replace_substring_regex(dress, "[^-+−–()]", "")
+        sound = pc.match_substring_regex(signs, r"^(?:[-+−–]|\(\))?$")
+        self._count("text", found.filter(pc.invert(sound)))
+        found = found.set_column(2, "body", body).filter(sound)
+        units = pc.replace_substring_regex(dress.filter(sound), f"[-+−–()]|{_GAP}", "")
+        for unit in units.unique().to_pylist()[:3]:
+            self.units.setdefault(unit, found["cell"][pc.index(units, unit).as_py()].as_py())
+        rest = self._sort(found, "")
+        self._count("text", rest)
+        self.dressed = True
+        return len(found) - len(rest)
+
+    def _sort(self, found: pa.Table, sign: str) -> pa.Table:
+        """Count the cells whose body is a number, and return the others."""
+        import pyarrow.compute as pc
+
+        for kind, pattern in _KINDS.items():
+            if not len(found):
+                break
+            fits = pc.match_substring_regex(found["body"], f"^{sign}(?:{pattern})$")
+            if pc.any(fits).as_py():
+                self._count("." if kind == "1,234.5" else kind, found.filter(fits))
+                self.dressed |= kind not in _CASTABLE
+                found = found.filter(pc.invert(fits))
+        return found
+
+    def _count(self, kind: str, found: pa.Table) -> None:
+        if len(found):
+            self.rows[kind] += int(found["n"].to_numpy().sum())
+            self.examples.setdefault(kind, found["cell"][0].as_py())
+
+    @property
+    def _are_labels(self) -> bool:
+        """Codes with leading zeros, or a few values with a word after them."""
+        worded = [unit for unit in self.units if unit.isalpha()]
+        return "code" in self.rows or len(worded) > 1 or (bool(worded) and self.different < _MANY)
+
+    @property
+    def is_numbers(self) -> bool:
+        return bool(self.rows) and "text" not in self.rows and not self._are_labels
+
+    @property
+    def has_stray_text(self) -> bool:
+        """Nearly all numbers. A short scale such as 0, 1, 2, "3+" is categories, unless the text is rare."""
+        stray, total = self.rows["text"], self.rows.total()
+        allowed = max(1, total / 10) if self.different >= 5 else total / 100
+        return "code" not in self.rows and 0 < stray <= allowed
+
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks that some cell proves."""
+        return {".", ","} & set(self.rows)
+
+    def sql(self, cell: str, stated: str | None, hint: Callable[[], str | None]) -> str:
+        """SQL that converts ``cell``. ``hint`` gives the file's decimal mark, if the column cannot."""
+        if "text" in self.rows:
+            raise Unreadable(self.examples["text"], "is not a number")
+        self._require_one_unit()
+        mark = self._mark(stated, hint)
+        decimals = {".", ",", "power", "code", f"1{mark}234"} & set(self.rows) or "%" in self.units
+        kind = "DOUBLE" if decimals or not self.rows else "BIGINT"
+        if not self.dressed and mark == ".":
+            return (
+                f"nullif(TRY_CAST({cell} AS {kind}), 'nan'::DOUBLE)"
+                if decimals
+                else f"TRY_CAST({cell} AS {kind})"
+            )
+        body = f"regexp_extract({cell}, {literal(f'{_DIGITS}[.]?{_POWER}?')})"
+        digits = f"replace(regexp_replace({body}, '[^-+0-9eE{mark}]', '', 'g'), ',', '.')"
+        scale = " || 'e-2'" if "%" in self.units else ""
+        sign = f"CASE WHEN regexp_matches({cell}, '^[^0-9]*[-−–(]|[-−][^0-9]*$') THEN -1 ELSE 1 END"
+        return f"{sign} * TRY_CAST(nullif({digits}, ''){scale} AS {kind})"
+
+    def _require_one_unit(self) -> None:
+        units = [unit for unit in self.units if unit]
+        if len(units) > 1:
+            raise Unreadable(self.units[units[1]], f"has another unit than {self.units[units[0]]!r}")
+        if units and "" in self.units and (units[0] == "%" or units[0].isalpha()):
+            raise Unreadable(self.units[units[0]], "has a unit that other numbers in the column lack")
+
+    def _mark(self, stated: str | None, hint: Callable[[], str | None]) -> str:
+        if stated:
+            for other in self.marks - {stated}:
+                raise Unreadable(self.examples[other], f"is not a number with the decimal mark {stated!r}")
+            return stated
+        if len(self.marks) > 1:
+            rare, usual = sorted(sorted(self.marks), key=self.rows.__getitem__)
+            raise Unreadable(self.examples[rare], f"has another decimal mark than {self.examples[usual]!r}")
+        if self.marks:
+            return self.marks.pop()
+        unsure = self.examples.get("1.234") or self.examples.get("1,234")
+        mark = hint() if unsure else "."
+        if unsure and not mark:
+            raise Unreadable(unsure, "could have decimals or thousands; give --decimal . or --decimal ,")
+        return mark or "."

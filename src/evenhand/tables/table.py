@@ -1,0 +1,192 @@
+"""An open file, seen as named columns whose types are decided by all of their cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from evenhand.errors import InputError, suggestion
+from evenhand.tables.dates import date_sql, mostly_dates
+from evenhand.tables.engine import Workspace, identifier, reading
+from evenhand.tables.names import name_columns
+from evenhand.tables.numerals import Survey, Unreadable
+from evenhand.tables.options import ReadOptions
+from evenhand.tables.scan import Scan
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+    from duckdb import DuckDBPyRelation
+
+_SAMPLE_ROWS = 10_000
+
+
+class Table:
+    """A file that `open_table` has checked. Keep it open for as long as its relations are in use."""
+
+    def __init__(self, name: str, path: Path | None, scan: Scan, space: Workspace, options: ReadOptions):
+        self.name = name
+        self.path = path  #: None for standard input
+        self.rows = scan.rows
+        self.is_text = scan.is_text
+        self.separator = scan.separator
+        self.needs_bom = scan.needs_bom
+        self._scan, self._space, self._options = scan, space, options
+        self._source = space.connection.sql(scan.query)
+        self._positions, notes = name_columns(scan, self._source)
+        self.columns = list(self._positions)
+        self.notes = [*scan.notes, *notes]
+        self._require(options.text)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Remove the temporary files."""
+        self._space.close()
+
+    def relation(self, numeric: Sequence[str] = ()) -> DuckDBPyRelation:
+        """All columns, streamed. Text stays text, but for the columns in ``numeric``."""
+        self._require(numeric)
+        with reading(self.name):
+            cells = {c: self._as_number(c) if c in numeric else self._cell(c) for c in self.columns}
+            return self._source.select(_select(cells))
+
+    def type_values(self, column: str, values: list[Any]) -> list[Any]:
+        """A column's distinct values as numbers if `frame` would make them numbers, else as they are."""
+        import pyarrow as pa
+
+        self._require([column])
+        if not self._is_inferred(column):
+            return values
+        cells = pa.array(values, pa.string())
+        survey = Survey([cells])
+        if not survey.is_numbers:
+            return values
+        numbers = self._number_sql(column, "cell", survey)
+        return [row[0] for row in self._over(pa.table({"cell": cells})).select(numbers).fetchall()]
+
+    def frame(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """The columns in memory, as numbers, dates or text."""
+        import pandas as pd
+
+        wanted = self._require(self.columns if columns is None else columns)
+        if not wanted:
+            return pd.DataFrame(index=pd.RangeIndex(self.rows))
+        with reading(self.name):
+            loaded = self._source.select(_select({c: self._cell(c) for c in wanted})).to_arrow_table()
+            typed = {c: sql for c in wanted if (sql := self._infer(c, loaded.select([c])))}
+            if typed:
+                converted = self._over(loaded.select(list(typed))).select(_select(typed)).to_arrow_table()
+                for column in typed:
+                    loaded = loaded.set_column(wanted.index(column), column, converted[column])
+            return arrow_to_pandas(loaded)
+
+    def batches(
+        self, columns: Sequence[str], numeric: Sequence[str] = (), size: int = 100_000
+    ) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
+        """The rows in order, a batch at a time: every cell as typed, and ``columns`` ready for use."""
+        import pyarrow as pa
+
+        wanted, header = self._require(columns), self._scan.header
+        with reading(self.name):
+            cells = [f"c{i}" for i in range(len(header))]
+            cells += [f"({self._as_number(c)})::DOUBLE" if c in numeric else self._as_date(c) for c in wanted]
+            for batch in self._space.stream(self._query(cells), size):
+                raw = pa.Table.from_arrays(batch.columns[: len(header)], header)
+                ready = pa.Table.from_arrays(batch.columns[len(header) :], wanted)
+                yield raw, arrow_to_pandas(ready).reindex(range(len(raw)))
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The file's decimal mark, as stated, as its first rows prove, or as its separator implies."""
+        if self._options.decimal:
+            return self._options.decimal
+        if not self.is_text:
+            return None
+        cells = {c: self._cell(c) for c, i in self._positions.items() if i not in self._scan.true_numbers}
+        sample = self._source.limit(_SAMPLE_ROWS).select(_select(cells) or "''").to_arrow_table()
+        surveys = [Survey([cells]) for cells in sample.columns]
+        marks = {mark for survey in surveys if survey.is_numbers for mark in survey.marks}
+        if len(marks) == 1:
+            return marks.pop()
+        return "." if self.separator in (",", " ") and not marks else None
+
+    def _require(self, columns: Sequence[str]) -> list[str]:
+        for column in columns:
+            if column not in self._positions:
+                raise InputError(f"{self.name} has no column {column!r}. {suggestion(column, self.columns)}")
+        return list(dict.fromkeys(columns))
+
+    def _cell(self, column: str) -> str:
+        return self._scan.cell(self._positions[column])
+
+    def _query(self, cells: Sequence[str]) -> str:
+        return f"SELECT {_select({f'v{i}': cell for i, cell in enumerate(cells)})} FROM ({self._scan.query})"
+
+    def _over(self, loaded: pa.Table) -> DuckDBPyRelation:
+        return self._space.connection.from_arrow(loaded)
+
+    def _is_inferred(self, column: str) -> bool:
+        return self.is_text and column not in self._options.text
+
+    def _infer(self, column: str, loaded: pa.Table) -> str | None:
+        """SQL that gives a loaded column its type, or None to leave it as it is."""
+        if not self._is_inferred(column):
+            return None
+        cells, cell = loaded[column], identifier(column)
+        if mostly_dates(cells.drop_null()[:200].to_pylist()):
+            return date_sql(self._over(loaded), cell, self._options.day_first)
+        survey = Survey([cells])
+        if survey.is_numbers or survey.has_stray_text or cells.null_count == len(cells):
+            return self._number_sql(column, cell, survey, f" To keep it as text, give --text {column!r}.")
+        return None
+
+    def _as_number(self, column: str) -> str:
+        cell, kind = self._cell(column), self._source.types[self._positions[column]].id
+        if kind == "varchar":
+            cell = cell if self.is_text else f"trim({cell})"
+            survey = Survey(batch[0] for batch in self._space.stream(self._query([cell])))
+            return self._number_sql(column, cell, survey)
+        if kind in ("float", "double", "decimal", "boolean") or kind.endswith(("int", "integer")):
+            return f"{cell}::DOUBLE" if kind in ("decimal", "boolean") else cell
+        raise InputError(f"Column {column!r} of {self.name} holds {kind} values, not numbers.")
+
+    def _as_date(self, column: str) -> str:
+        cell = self._cell(column)
+        if self._is_inferred(column):
+            first = self._source.select(f"{cell} AS cell").filter("cell IS NOT NULL").limit(200).fetchall()
+            if mostly_dates(row[0] for row in first):
+                return date_sql(self._source, cell, self._options.day_first) or cell
+        return cell
+
+    def _number_sql(self, column: str, cell: str, survey: Survey, way_out: str = "") -> str:
+        position = self._positions[column]
+        stated = "." if position in self._scan.true_numbers else self._options.decimal
+        try:
+            return survey.sql(cell, stated, lambda: self.decimal)
+        except Unreadable as fault:
+            where = self._scan.locate(position, fault.cell)
+            stop = "" if fault.problem.endswith(",") else "." + way_out
+            raise InputError(
+                f"{where}: {fault.cell[:60]!r} in column {column!r} {fault.problem}{stop}"
+            ) from None
+
+
+def _select(cells: dict[str, str]) -> str:
+    return ", ".join(f"{cell} AS {identifier(name)}" for name, cell in cells.items())
+
+
+def arrow_to_pandas(table: pa.Table) -> pd.DataFrame:
+    """Convert with dates as datetime64 and decimals as floats, where the default is Python objects."""
+    import pyarrow as pa
+
+    for i, field in enumerate(table.schema):
+        if pa.types.is_decimal(field.type):  # through text, which rounds correctly
+            table = table.set_column(i, field.name, table.column(i).cast(pa.string()).cast(pa.float64()))
+    return table.to_pandas(date_as_object=False, ignore_metadata=True)
