@@ -30,7 +30,7 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, Any, np.ndarray]:
     values: Any = found.to_numpy() if getattr(found.dtype, "kind", "O") in "biuf" else found.tolist()
     if len(codes) and codes.min() < 0:
         codes = np.where(codes < 0, len(found), codes)
-        values = np.append(values, np.nan) if found.dtype.kind == "f" else [*values, None]
+        values = np.append(values, values.dtype.type(np.nan)) if found.dtype.kind == "f" else [*values, None]
     return codes, values, np.bincount(codes, minlength=len(values))
 
 
@@ -84,9 +84,14 @@ class Attribute:
     def codes(self, values: Sequence[Any]) -> np.ndarray:
         """The group of each value, ``UNKNOWN`` for a blank and ``UNSEEN`` for a new one."""
         if self.split:
-            return np.array([1, 0, UNKNOWN])[self.split.sides(values)]
+            return self.by_side(self.split.sides(values))
         known = {None: UNKNOWN, **{key(name): code for code, name in enumerate(self.names)}}
         return np.array([known.get(key(value), UNSEEN) for value in values], dtype=np.intp)
+
+    @staticmethod
+    def by_side(sides: np.ndarray) -> np.ndarray:
+        """The groups of a two-sided rule: those who meet it come first."""
+        return np.array([1, 0, UNKNOWN])[sides]
 
     def name(self, code: int) -> Any:
         return None if code < 0 else self.names[code]

@@ -87,9 +87,12 @@ class Rule:
         except ValueError:
             return math.nan
 
-    def meets(self, numbers: Any) -> Any:
-        """Apply the cut-off to an array or to an engine's column expression."""
-        return _CUTS[self.operator][0](numbers, self.cutoff)
+    def meets(self, numbers: Any, *, single: bool = False) -> Any:
+        """Apply the cut-off to an array or to an engine's column expression.
+
+        A column of ``single`` precision stores 0.7 as slightly less, so the cut-off is rounded alike.
+        """
+        return _CUTS[self.operator][0](numbers, float(np.float32(self.cutoff)) if single else self.cutoff)
 
     def split(self, values: Sequence[Any] = (), counts: Any = None) -> Split:
         """Settle the rule against the different values that its column holds."""
@@ -157,7 +160,8 @@ class Split:
         """1 for each value that meets the rule, 0 for one that does not, and -1 for a blank."""
         if self.rule.is_cut:
             numbers = to_numbers(values, self.rule.column)
-            return np.where(np.isnan(numbers), -1, self.rule.meets(numbers))
+            single = getattr(values, "dtype", None) == np.float32
+            return np.where(np.isnan(numbers), -1, self.rule.meets(numbers, single=single))
         side = {**dict.fromkeys([None, *PLACEHOLDERS], -1), **{key(name): 1 for name in self.chosen}}
         return np.array([side.get(key(value), 0) for value in values], dtype=np.intp)
 

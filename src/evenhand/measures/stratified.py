@@ -1,0 +1,73 @@
+"""Comparisons within strata: conditional statistical parity, Mantel-Haenszel and Breslow-Day."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from evenhand.measures.intervals import Estimate, Share, around, divide
+from evenhand.measures.significance import two_sided
+
+
+def across_strata(groups: Share, reference: Share) -> dict[str, Any]:
+    """Compare each group (rows) with the reference, pooling over strata (columns).
+
+    A stratum that lacks either side says nothing about their gap and drops out.
+    """
+    both = (groups.size > 0) & (reference.size > 0)
+    a, c = groups.effective_hits * both, reference.effective_hits * both
+    n1, n0 = groups.size * both, reference.size * both
+    b, d, n = n1 - a, n0 - c, np.where(both, n1 + n0, np.nan)
+
+    def pooled(terms: np.ndarray) -> np.ndarray:
+        return np.nansum(terms, axis=1)
+
+    # Variances: Sato (1989) for the gap; Greenland and Robins (1985) for the ratio; Robins, Breslow
+    # and Greenland (1986) for the odds ratio.
+    weight = pooled(n1 * n0 / n)
+    gap = divide(pooled((a * n0 - c * n1) / n), weight)
+    tilt = pooled((n1**2 * c - n0**2 * a + n1 * n0 * (n0 - n1) / 2) / n**2)
+    gap_variance = divide(gap * tilt + pooled((a * d + c * b) / (2 * n)), weight**2)
+    top, bottom = pooled(a * n0 / n), pooled(c * n1 / n)
+    ratio_variance = divide(pooled((n1 * n0 * (a + c) - a * c * n) / n**2), top * bottom)
+    agree, differ, p, q = a * d / n, b * c / n, (a + d) / n, (b + c) / n
+    r, s = pooled(agree), pooled(differ)
+    mixed = divide(pooled(p * differ + q * agree), r * s)
+    odds_variance = (divide(pooled(p * agree), r * r) + mixed + divide(pooled(q * differ), s * s)) / 2
+    spread = pooled(divide(n1 * n0 * (a + c) * (b + d), n**2 * np.maximum(n - 1, 0)))
+    chi2 = divide(pooled(a - n1 * (a + c) / n) ** 2, spread)
+    return {
+        "conditional_parity_difference": around(gap, _error(gap_variance)),
+        "conditional_impact_ratio": _on_log_scale(divide(top, bottom), ratio_variance),
+        "mantel_haenszel_odds_ratio": _on_log_scale(divide(r, s), odds_variance),
+        "mantel_haenszel_chi2": chi2,
+        "mantel_haenszel_p": two_sided(np.sqrt(chi2)),
+        "breslow_day_p": _breslow_day(a, n1, n0, a + c, divide(r, s)[:, None]),
+    }
+
+
+def _error(variance: np.ndarray) -> np.ndarray:
+    """A variance of zero comes from strata without variation, and is no evidence of certainty."""
+    return np.sqrt(np.where(variance > 1e-15, variance, np.nan))
+
+
+def _on_log_scale(value: np.ndarray, variance: np.ndarray) -> Estimate:
+    factor = around(np.zeros_like(value), _error(variance))
+    return Estimate(value, value * np.exp(factor.low), value * np.exp(factor.high))
+
+
+def _breslow_day(
+    a: np.ndarray, n1: np.ndarray, n0: np.ndarray, chosen: np.ndarray, odds: np.ndarray
+) -> np.ndarray:
+    """The p-value for "the odds ratio is the same in every stratum"."""
+    from scipy.special import chdtrc
+
+    informative = (chosen > 0) & (chosen < n1 + n0) & (odds > 0)
+    linear, constant = n0 - chosen + odds * (n1 + chosen), odds * n1 * chosen
+    expected = divide(2 * constant, linear + np.sqrt(np.maximum(linear**2 + 4 * (1 - odds) * constant, 0)))
+    cells = (expected, n1 - expected, chosen - expected, n0 - chosen + expected)
+    terms = (a - expected) ** 2 * sum(divide(1, cell) for cell in cells)
+    freedom = informative.sum(axis=1) - 1
+    statistic = np.where(informative, terms, 0).sum(axis=1)
+    return np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), statistic), np.nan)
