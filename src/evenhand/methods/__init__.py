@@ -1,0 +1,1 @@
+"""Classifiers that reduce bias, all with one interface."""

@@ -1,0 +1,84 @@
+"""Encoded rows, as methods and learners pass them around, and ways to split them."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.measures.rates import Tally
+from evenhand.methods.encoding import Encoder
+
+
+@dataclass
+class Rows:
+    """Features with what is known about each row. At prediction there are no labels."""
+
+    encoder: Encoder
+    features: np.ndarray  #: one float column per feature; NaN is a gap
+    groups: Any = None  #: each row's subgroup; None when a blind method predicts
+    y: Any = None  #: 1 for a favourable label, else 0; built-in learners also take values between
+    weight: Any = None  #: None when all rows count the same
+    raw: pd.DataFrame | None = None  #: the caller's own frame, kept only for an already fitted model
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def take(self, index: np.ndarray) -> Rows:
+        """Some of the rows, by positions or by a mask."""
+        parts = (None if part is None else part[index] for part in (self.groups, self.y, self.weight))
+        groups, y, weight = parts
+        raw = None if self.raw is None else self.raw.iloc[index]
+        return Rows(self.encoder, self.features[index], groups, y, weight, raw)
+
+    def replace(self, **changes: Any) -> Rows:
+        return dataclasses.replace(self, **changes)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The weights, or ones."""
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    @property
+    def cells(self) -> np.ndarray:
+        """Each row's subgroup and label as one number: ``2 * subgroup + label``."""
+        return 2 * self.groups + self.y
+
+    def design(self) -> Any:
+        return self.encoder.design(self.features)
+
+    def tally(self, decisions: np.ndarray, size: int) -> Tally:
+        """Count 0/1 decisions on these rows by subgroup."""
+        return Tally.of(self.groups, size, decisions, self.y, self.weight)
+
+
+def deal(cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The rows in random order within each cell, cell after cell.
+
+    Cells come in the order of their first row, so that no split depends on how they are coded.
+    """
+    shuffled = rng.permutation(len(cells))
+    codes, found = pd.factorize(cells)
+    return shuffled[np.argsort(codes.astype(np.min_scalar_type(len(found)))[shuffled], kind="stable")]
+
+
+def folds(cells: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold, with every cell spread evenly over the folds."""
+    fold = np.empty(len(cells), dtype=np.intp)
+    fold[deal(cells, rng)] = np.arange(len(cells)) % count
+    return fold
+
+
+def hold_out(cells: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """A mask of ``share`` of each cell's rows. Every cell keeps at least one row outside it."""
+    order = deal(cells, rng)
+    chosen = np.diff(np.floor(np.arange(len(cells) + 1) * share + 0.5)) > 0
+    held = np.empty(len(cells), dtype=bool)
+    held[order] = chosen
+    emptied = np.bincount(cells, ~held) == 0
+    last = np.r_[cells[order][1:] != cells[order][:-1], True]
+    held[order[last & emptied[cells[order]]]] = False
+    return held

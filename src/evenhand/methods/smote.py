@@ -1,0 +1,63 @@
+"""SMOTE (Chawla et al. 2002) for tables that mix numbers, categories and gaps."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from evenhand.methods.encoding import Encoder
+
+NEIGHBOURS = 5
+BLOCK = 1024  #: neighbours are sought among at most this many nearby rows, which keeps the cost linear
+_COMMONEST = 32
+
+
+def smote(encoder: Encoder, features: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """``count`` new rows, each between one of ``features`` and one of its nearest neighbours.
+
+    A new row has real categories, each taken from one parent, and whole numbers where the data does.
+    A single row is repeated.
+    """
+    if len(features) == 1 or count == 0:
+        return features[np.zeros(count, dtype=int)]
+    first = np.resize(rng.permutation(len(features)), count)
+    neighbours = _neighbours(_points(encoder, features))
+    own, other = features[first], features[neighbours[first, rng.integers(neighbours.shape[1], size=count)]]
+    step = rng.random((count, 1))
+    between = own + step * (other - own)
+    whole = np.array([feature.whole for feature in encoder.features])
+    between[:, whole] = np.rint(between[:, whole])
+    inherited = np.where(rng.random(own.shape) < step, other, own)
+    return np.where(encoder.is_category | np.isnan(between), inherited, between)
+
+
+def _points(encoder: Encoder, features: np.ndarray) -> np.ndarray:
+    """Coordinates in which another category is as far away as two standard deviations of a number."""
+    columns = []
+    for feature, column in zip(encoder.features, features.T, strict=True):
+        if feature.is_category:
+            columns.append(
+                (column[:, None] == np.arange(min(len(feature.levels), _COMMONEST))) * np.float32(2**0.5)
+            )
+        else:
+            columns.append(np.nan_to_num((column[:, None] - feature.mean) / feature.scale).astype(np.float32))
+    return np.hstack(columns)
+
+
+def _neighbours(points: np.ndarray) -> np.ndarray:
+    """Each point's nearest others. A large set is first halved along its widest axis, again and again."""
+    found = np.empty((len(points), min(NEIGHBOURS, len(points) - 1)), dtype=np.intp)
+    pending = [np.arange(len(points))]
+    while pending:
+        block = pending.pop()
+        if len(block) > BLOCK:
+            widest = points[block[:: len(block) // 256]].var(axis=0).argmax()
+            pending += np.array_split(block[points[block, widest].argsort(kind="stable")], 2)
+            continue
+        inside, each = points[block], np.arange(len(block))
+        closeness = inside @ inside.T
+        closeness -= (inside * inside).sum(axis=1) / 2
+        closeness[each, each] = -np.inf
+        for rank in range(found.shape[1]):
+            nearest = closeness.argmax(axis=1)
+            found[block, rank], closeness[each, nearest] = block[nearest], -np.inf
+    return found
