@@ -1,0 +1,79 @@
+"""Any engine's table, or a file, as one narwhals frame of the columns that an audit reads."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import narwhals as nw
+
+from evenhand.errors import InputError
+from evenhand.tables import ReadOptions, as_frame, is_path, open_table
+
+
+class Source:
+    """A table held by pandas, Polars, PyArrow, DuckDB, Dask or Spark."""
+
+    def __init__(self, native: Any) -> None:
+        if nw.dependencies.is_pandas_dataframe(native):
+            native = as_frame(native)
+        self.native = native
+        self.notes: list[str] = []
+        self.words = ["FILE"]  #: how a command would name this input
+        frame = nw.from_native(native, pass_through=True)
+        if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+            raise InputError(
+                "Give a pandas, Polars or PyArrow table, a DuckDB relation, a Dask or Spark frame, or a "
+                f"path; got a {type(native).__name__}."
+            )
+        self.columns: list[str] = frame.collect_schema().names()
+
+    def select(self, columns: Sequence[str], numeric: Sequence[str]) -> Any:
+        """The columns, renamed c0, c1 and so on, so that no engine has to parse a user's name."""
+        names = {column: f"c{position}" for position, column in enumerate(columns)}
+        frame = nw.from_native(self._native(numeric))
+        if frame.implementation.is_spark_like():
+            quoted = ["`" + column.replace("`", "``") + "`" for column in columns]
+            return nw.from_native(self.native.select(*quoted).toDF(*names.values()))
+        return frame.select(*columns).rename(names)
+
+    def _native(self, numeric: Sequence[str]) -> Any:
+        return self.native
+
+    def typed(self, column: str, values: Any) -> tuple[Any, bool]:
+        """A column's different values with their true type, and whether this made them numbers."""
+        return values, False
+
+
+class FileSource(Source):
+    """A file, streamed by DuckDB. Its text is typed after counting, when few values are left."""
+
+    def __init__(self, table: Any, words: list[str]) -> None:
+        self.table, self.words = table, words
+        self.columns, self.notes = list(table.columns), table.notes
+
+    def _native(self, numeric: Sequence[str]) -> Any:
+        return self.table.relation(numeric)
+
+    def typed(self, column: str, values: Any) -> tuple[Any, bool]:
+        if not self.table.is_text or not any(isinstance(value, str) for value in values):
+            return values, False
+        values = self.table.type_values(column, list(values))
+        return values, all(value is None or type(value) in (int, float) for value in values)
+
+
+@contextmanager
+def open_source(data: Any, options: ReadOptions | None) -> Iterator[Source]:
+    if not is_path(data):
+        yield Source(data)
+        return
+    words = [os.fspath(data) if isinstance(data, str | os.PathLike) else data.name]
+    for name, value in dataclasses.asdict(options or ReadOptions()).items():
+        values = [",".join(value)] if name == "columns" and value else value
+        for item in values if isinstance(values, list | tuple) else [values] * bool(values):
+            words += ["--" + name.replace("_", "-"), str(item)]
+    with open_table(data, options) as table:
+        yield FileSource(table, words)

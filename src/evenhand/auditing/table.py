@@ -1,0 +1,180 @@
+"""One table of an audit: every figure for the groups of one attribute, or of their intersection."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from evenhand.auditing.cells import Cells, Grouping
+from evenhand.auditing.records import records, whole
+from evenhand.errors import InputError, suggestion
+from evenhand.groups import group_label
+from evenhand.measures.contrasts import contrast, error_balance
+from evenhand.measures.intervals import Z95, Estimate, Share, difference, divide, ratio
+from evenhand.measures.rates import KINDS, LABEL_RATES, RATES, Tally
+from evenhand.measures.remedies import remedies
+from evenhand.measures.significance import fisher, pooled_z
+from evenhand.measures.verdicts import Standing, below, highest
+from evenhand.values import key
+
+
+class Table:
+    def __init__(self, cells: Cells, attributes: list[Any], positions: list[int], labelled: bool) -> None:
+        self.positions, self.labelled, self.weighted = positions, labelled, cells.weight is not None
+        chosen = [attributes[position] for position in positions]
+        self.grouping = Grouping.of(chosen, [cells.groups[position] for position in positions], cells.people)
+        self.by = [attribute.column for attribute in chosen]
+        self.groups = self.grouping.described()
+        if not self.groups:
+            raise InputError(
+                f"No row has both a decision and a value for {' and '.join(map(repr, self.by))}."
+            )
+        self.tally, self.everyone = cells.tally(self.grouping.codes, len(self.groups)), cells.overall()
+        self.selection = self.tally.share("selection_rate")
+        self.standing = Standing.of(self.selection, cells.people.sum())
+        self.reference = self.standing.reference  #: what ratios are shown against; verdicts ignore it
+        self.z = self.standing.z
+
+    def matching(self, wanted: dict[str, Any]) -> np.ndarray:
+        """The groups that have all the wanted values."""
+        found = np.ones(len(self.groups), dtype=bool)
+        for attribute, levels in zip(self.grouping.attributes, self.grouping.levels.T, strict=True):
+            if attribute.column in wanted:
+                value, names = wanted[attribute.column], [key(name) for name in attribute.names]
+                if key(value) not in names:
+                    hint = suggestion(str(value), attribute.names)
+                    raise InputError(f"{attribute.column!r} has no group {value!r}. {hint}")
+                found &= levels == names.index(key(value))
+        if not found.any():
+            raise InputError(f"No row with a decision is in the group {group_label(wanted)!r}.")
+        return found
+
+    def refer_to(self, wanted: dict[str, Any]) -> None:
+        """Show ratios against a named group. Of several that match, the best sizeable one is taken."""
+        if wanted.keys() & set(self.by):
+            found = self.matching(wanted)
+            large = found & self.standing.sizeable
+            self.reference = highest(self.selection, large if large.any() else found)
+            self.z = Z95 if found.sum() == 1 else self.z
+
+    def against(self, groups: Any, references: Any, z: float = Z95) -> dict[str, Any]:
+        """The figures that compare each of ``groups`` with its reference, both given by position."""
+        own, other = self.selection[groups], self.selection[references]
+        found: dict[str, Any] = contrast(
+            self.tally[groups], self.tally[references], labelled=self.labelled, z=z
+        )
+        for name, estimate in found.items():  # a group differs from itself by exactly nothing
+            found[name] = Estimate(*(np.where(groups == references, estimate.value, end) for end in estimate))
+        exact = [None if self.weighted else fisher(own[i], other[i]).two_sided for i in range(len(groups))]
+        shortfall = (other.value - own.value) * own.people
+        return {**found, "z": pooled_z(own, other), "p_fisher": exact, "shortfall": shortfall}
+
+    def to_dict(self, target: float, comparisons: int) -> dict[str, Any]:
+        standing, everyone = self.standing, self.everyone.people.sum()
+        verdicts, positions = standing.verdicts(target, comparisons), np.arange(len(self.groups))
+        compared = self.against(positions, np.full_like(positions, self.reference), self.z)
+        under = below(self.selection, self.reference, 0.8).tolist()
+        columns = {
+            "group": self.groups,
+            **own_figures(self.tally, self.labelled, self.weighted),
+            "share": self.selection.people / everyone,
+            "sizeable": standing.sizeable,
+            "verdict": verdicts,
+            "below_four_fifths": np.where(np.isnan(compared["impact_ratio"].value), None, under),
+            **compared,
+            "remedies": self._remedies(target),
+            "undefined": self._undefined(),
+        }
+        return {
+            "by": self.by,
+            "unknown": int(everyone - self.selection.people.sum()),
+            "reference": self.groups[self.reference],
+            "best": standing.reference,
+            "verdict": standing.verdict(verdicts),
+            "comparable": standing.comparable,
+            **self._headline(),
+            "groups": records(columns),
+            "local_law_144": self.local_law(self.selection),
+        }
+
+    def _headline(self) -> dict[str, Any]:
+        """The widest gap in each rate, among the groups that are sizeable for that rate."""
+        worst = self._widest(self.standing)
+        gaps = {
+            name: self._widest(Standing.of(self.tally.share(name))) for name in LABEL_RATES if self.labelled
+        }
+        return {
+            "worst_ratio": worst and worst["ratio"],
+            "worst_ratio_ci": worst and worst["ratio_ci"],
+            "widest_gaps": {"selection_rate": worst, **gaps},
+        }
+
+    def _widest(self, standing: Standing) -> dict[str, Any] | None:
+        if not standing.comparable:
+            return None
+        lowest, best = standing.lowest, standing.reference
+        rates = standing.share.wilson(standing.z)
+        low, high = (Estimate(*(end[[position]] for end in rates)) for position in (lowest, best))
+        names = {"lowest": [self.groups[lowest]], "highest": [self.groups[best]]}
+        return records({**names, "gap": difference(low, high), "ratio": ratio(low, high)})[0]
+
+    def _remedies(self, target: float) -> list[dict[str, Any] | None]:
+        """Always towards the best sizeable group. Weighted rows have no count of decisions to change."""
+        best, people = self.standing.reference, self.tally.people
+        lacking = below(self.selection, best, target) & (not self.weighted)
+        whole_table = self.everyone.people[0]
+        return [
+            remedies(row, people[best], whole_table, target) if short else None
+            for row, short in zip(people, lacking, strict=True)
+        ]
+
+    def _undefined(self) -> list[dict[str, str]]:
+        """For each group, why any of its rates, gaps or ratios has no value."""
+        reasons: list[dict[str, str]] = [{} for _ in self.groups]
+        for name in RATES if self.labelled else ["selection_rate"]:
+            rates, lacks = self.tally.rate(name), RATES[name].empty
+            gap, quotient = (
+                ("parity_difference", "impact_ratio")
+                if name == "selection_rate"
+                else (f"{name}_gap", f"{name}_ratio")
+            )
+            if np.isnan(rates[self.reference]):
+                for reason in reasons:
+                    reason.update(dict.fromkeys([gap, quotient], f"the reference group has no {lacks}"))
+            elif rates[self.reference] == 0:
+                for reason in reasons:
+                    reason[quotient] = "the reference group's rate is 0"
+            for position in np.flatnonzero(np.isnan(rates)):
+                reasons[position].update(dict.fromkeys([name, gap, quotient], f"the group has no {lacks}"))
+        return reasons
+
+    def local_law(self, share: Share) -> dict[str, Any]:
+        """Rates laid out for New York City's Local Law 144: against the best category of 2% or more."""
+        small = 50 * share.people < self.everyone.people.sum()
+        best = highest(share, ~small if (~small).any() else small)
+        columns = {
+            "group": self.groups,
+            "n": whole(share.people),
+            "rate": share.value,
+            "impact_ratio": divide(share.value, share.value[best]),
+            "under_two_percent": small,
+        }
+        return {"reference": self.groups[best], "categories": records(columns)}
+
+
+def own_figures(tally: Tally, labelled: bool, weighted: bool) -> dict[str, Any]:
+    """The counts and rates that each group has by itself. Counts are people; rates use the weights."""
+    selection = tally.share("selection_rate")
+    found: dict[str, Any] = {
+        "n": whole(selection.people),
+        "selected": whole(tally.people[:, RATES["selection_rate"].hits].sum(axis=1)),
+        "selection_rate": selection.wilson(),
+    }
+    if weighted:
+        found.update(weight=selection.total, effective_n=selection.size)
+    if labelled:
+        found.update({name: whole(tally.people[:, KINDS.index(name)]) for name in ("tp", "fp", "fn", "tn")})
+        found.update({name: tally.share(name).wilson() for name in LABEL_RATES})
+        found["fn_per_fp"] = error_balance(tally)
+    return found
