@@ -18,7 +18,10 @@ from evenhand.tables.records import Record, Records
 _SAMPLE_BYTES = 64_000
 _SAMPLE_LINES = 100
 _SEPARATORS = "\t;,|"
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_ENCODINGS = ("utf_8", "utf_16", "cp1252")
+_UNDECODED = "[\udc80-\udcff]"
+# Almost any bytes decode as Windows-1252. This is how UTF-8 and other alphabets then look.
+_GARBLED = f"{_UNDECODED}|Ã[\xa1-\xbf]|â€|[\xc0-\xff]{{5}}"
 
 
 class Delimited(Records):
@@ -42,10 +45,11 @@ class Delimited(Records):
             self.direct = path
 
     def _lines(self) -> Iterator[str]:
+        foreign = re.compile(_GARBLED if self._encoding == "cp1252" else _UNDECODED)
         with self._path.open(encoding=self._encoding, errors="surrogateescape", newline="") as file:
             try:
                 for number, line in enumerate(file, 1):
-                    if not line.isascii() and _UNDECODED.search(line):
+                    if not line.isascii() and foreign.search(line):
                         raise InputError(f"{self.at(number)} is in another encoding. Save the file as UTF-8.")
                     yield line.replace("\0", "")
             except UnicodeDecodeError:
@@ -90,10 +94,13 @@ def _survey_bytes(name: str, path: Path) -> tuple[bytes, bool]:
 def _encoding(name: str, sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if best is None:
+    # The library ranks by likeness to prose, which a table has none of. So it may reject nothing
+    # that decodes, and the strictest encoding wins.
+    matches = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=100, preemptive_behaviour=False)
+    fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
+    if not fitting or (b"\0" in sample and "utf_16" not in fitting):
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
-    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    return min(fitting, key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
 
 
 def _separator(lines: list[str], name: str) -> str:

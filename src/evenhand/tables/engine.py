@@ -60,8 +60,10 @@ def reading(name: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"Cannot read {name}: {_first_line(error.strerror or error)}.") from None
-    except duckdb.InterruptException:
-        raise KeyboardInterrupt from None
+    except RuntimeError as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):  # how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
     except duckdb.Error as error:
         raise InputError(f"Cannot read {name}: {_first_line(error)}.") from None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from evenhand.tables.records import Record, Records
 
 _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 30
+_YEAR = re.compile("(19|20)[0-9]{2}")
 
 
 def filled(cells: list[str]) -> dict[int, str]:
@@ -139,8 +141,10 @@ def _header_index(top: list[Record]) -> int:
 def _require_header(records: Records, record: Record, below: Sample) -> None:
     line, cells = record
     names = list(filled(cells).values())
-    numbered = names == [str(i) for i in range(len(names))] and len(names) > 2
-    if below.familiar(cells) > len(names) / 2 and not (numbered or below.words_among_numbers(cells)):
+    numbered = names == [str(i) for i in range(len(names))] and len(names) > 2  # as pandas writes them
+    years = sum(bool(_YEAR.fullmatch(t)) and not below.has(i, t) for i, t in filled(cells).items())
+    familiar = below.familiar(cells) - (years if years > 1 else 0)
+    if familiar > len(names) / 2 and not (numbered or below.words_among_numbers(cells)):
         raise InputError(
             f"{records.at(line)} looks like data, not column names: {listing(names, 4)}."
             " If the file has no header row, name its columns with --columns."

@@ -47,9 +47,9 @@ def atomic_output(path: Place, inputs: Inputs = ()) -> Iterator[Path]:
     check_output(path, inputs)
     target = _resolved(path)
     temporary = target.with_name(f".evenhand-{secrets.token_hex(6)}{Path(path).suffix[:16]}")
-    try:
-        temporary.touch(exist_ok=False)
+    with writing(path):
         try:
+            temporary.touch()
             if target.exists():
                 shutil.copymode(target, temporary)
             yield temporary
@@ -58,6 +58,15 @@ def atomic_output(path: Place, inputs: Inputs = ()) -> Iterator[Path]:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Place) -> Iterator[None]:
+    """Turn a failure to write, such as a full disk, into an `InputError`."""
+    try:
+        yield
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        raise
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 

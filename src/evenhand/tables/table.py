@@ -62,7 +62,7 @@ class Table:
         import pyarrow as pa
 
         self._require([column])
-        if not self._is_inferred(column):
+        if not (self._is_inferred(column) and all(isinstance(value, str | None) for value in values)):
             return values
         cells = pa.array(values, pa.string())
         survey = Survey([cells])

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from collections.abc import Iterable
+from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from evenhand.errors import InputError, listing
@@ -26,6 +28,7 @@ _WORDS = (
 _LABEL = rf"(?i)^\s*(?:(?:{_WORDS})\s*(?:[:(].*)?|(?:sub)?total .*|.* total\s*)$"
 _LABEL_COLUMNS = 3  # labels are looked for in the first columns, and anywhere in the last row
 _MOST_JUDGED = 200
+_MOST_SUMMED = 12
 
 
 def labelled_sql(width: int) -> str:
@@ -61,14 +64,12 @@ def _labels(row: list[str]) -> list[int]:
 
 
 def _is_unlike_data(row: list[str], sample: Sample) -> bool:
-    """Its label is among numbers, or it has no other word and lacks some that every other row has."""
+    """Its label is among numbers, or it has gaps and counts in most places where other rows have words."""
     cells, labels = filled(row), _labels(row)
-    words = [i for i in sample.columns if i not in labels and not sample.is_numeric(i)]
-    usual = [i for i in words if sample.is_always_filled(i)] or list(
-        filter(sample.is_always_filled, range(len(row)))
-    )
-    lacking = sum(i not in cells for i in usual)
-    return any(map(sample.is_numeric, labels)) or (lacking > 0 and lacking >= len(usual) / 2)
+    usual = [i for i in sample.columns if i not in labels and sample.is_always_filled(i)]
+    worded = [i for i in usual if not any(map(NUMBER_LIKE.fullmatch, sample.columns[i]))]
+    odd = [i for i in worded if i not in cells or NUMBER_LIKE.fullmatch(cells[i])]
+    return any(map(sample.is_numeric, labels)) or len(odd) >= max(1, len(worded) / 2)
 
 
 def _labelled_total(layout: Layout, source: DuckDBPyRelation, rows: int) -> list[str] | None:
@@ -82,11 +83,11 @@ def _labelled_total(layout: Layout, source: DuckDBPyRelation, rows: int) -> list
         return odd[0]
     if len(found) > rows / 2:
         return None
-    for i in filter(sample.is_numeric, sample.columns):
-        sums = [
-            f"{how}({_amount(i)}) FILTER ({side}{test})" for how in ("sum", "max") for side in ("", "NOT ")
-        ]
-        total, rest, top, rest_top = (x or 0 for x in only_row(source.aggregate(", ".join(sums))))
+    figures = []
+    for i, mark in _readings(filter(sample.is_numeric, sample.columns)):
+        sides = product(("sum", "max"), (test, f"NOT {test}"))
+        figures.append([f"{how}({_amount(f'c{i}', mark)}) FILTER ({side})" for how, side in sides])
+    for total, rest, top, rest_top in _aggregate(source, figures):
         # With subtotals and a grand total, or totals both ways, each row is counted two or three times.
         if top > rest_top > 0 and any(_close(total, times * rest) for times in (1, 2, 3)[: len(found)]):
             return found[0]
@@ -97,21 +98,22 @@ def _is_last_total(last: list[str], sample: Sample, source: DuckDBPyRelation) ->
     """Labelled or not: a last row with no familiar word, whose numbers are the sums of those above."""
     cells = filled(last)
     numbers = [i for i, text in cells.items() if NUMBER_LIKE.fullmatch(text) and sample.is_numeric(i)]
-    if any(sample.has(i, text) for i, text in cells.items() if i not in numbers):
+    if any(sample.has(i, text) for i, text in cells.items() if i not in numbers and i not in _labels(last)):
         return False
     if _labels(last) and _is_unlike_data(last, sample):
         return True
     new = [i for i in numbers if not sample.has(i, cells[i])]
-    if not new or len(new) < len(numbers) / 2:
+    if len(new) < len(numbers) / 2:
         return False
-    tests = [
-        f"[sum({_amount(i)}), any_value({_amount(i, literal(cells[i]))}), count_if({_amount(i)} <> 0)]"
-        for i in new
-    ]
-    found = only_row(source.aggregate(", ".join(tests)))
-    parts = [count - 1 for total, own, count in found if own and _close(total - own, own)]
+    readings, figures = _readings(new), []
+    for i, mark in readings:
+        amount, own = _amount(f"c{i}", mark), _amount(literal(cells[i]), mark)
+        figures.append([f"sum({amount})", f"any_value({own})", f"count_if({amount} <> 0) - 1"])
+    found = zip(readings, _aggregate(source, figures), strict=True)
+    terms = {i: count for (i, _), (total, own, count) in found if own and _close(total - own, own)}
+    # One sum of a few terms can be chance, unless the row also has gaps or a label.
     hinted = len(cells) < len(sample.columns) or bool(_labels(last))
-    return bool(parts) and (max(parts) >= (2 if hinted else 10) or (len(parts) > 1 and min(parts) > 2))
+    return max(terms.values(), default=0) >= (2 if hinted else 3 if len(terms) > 1 else 10)
 
 
 def _is_footnote(last: list[str], sample: Sample) -> bool:
@@ -121,10 +123,18 @@ def _is_footnote(last: list[str], sample: Sample) -> bool:
     return sample.words_among_numbers(last) or ":" in text or text.count(" ") > 2 or text[0] in "*`©"
 
 
-def _amount(position: int, cell: str | None = None) -> str:
-    """SQL for a cell's size, good enough to spot a sum: a mark before three digits is dropped."""
-    bare = f"regexp_replace({cell or f'c{position}'}, '[^-0-9.,]', '', 'g')"
-    return rf"TRY_CAST(replace(regexp_replace({bare}, '[.,](\d{{3}})\b', '\1', 'g'), ',', '.') AS DOUBLE)"
+def _readings(positions: Iterable[int]) -> list[tuple[int, str]]:
+    """Columns to add up, under each decimal mark: the wrong one gives nonsense that matches nothing."""
+    return list(product(islice(positions, _MOST_SUMMED), ".,"))
+
+
+def _amount(cell: str, mark: str) -> str:
+    return f"TRY_CAST(replace(regexp_replace({cell}, '[^-0-9{mark}]', '', 'g'), ',', '.') AS DOUBLE)"
+
+
+def _aggregate(source: DuckDBPyRelation, figures: list[list[str]]) -> tuple[list[float], ...]:
+    lists = [f"[{', '.join(f'coalesce({figure}, 0)::DOUBLE' for figure in group)}]" for group in figures]
+    return only_row(source.aggregate(", ".join(lists))) if lists else ()
 
 
 def _close(one: float, other: float) -> bool:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from evenhand.errors import InputError
 from evenhand.tables.names import unused_name
-from evenhand.tables.output import Inputs, Place, atomic_output
+from evenhand.tables.output import Inputs, Place, atomic_output, writing
 from evenhand.tables.table import Table
 
 if TYPE_CHECKING:
@@ -44,8 +44,9 @@ def write_table(
     kept = like.separator if like and like.separator and not like.separator.isspace() else ","
     separator = "\t" if name.endswith((".tsv", ".tsv.gz")) else kept
     if name == "-":
-        sys.stdout.flush()
-        _write_text(_started(batches), sys.stdout.buffer, separator, like)
+        with writing("standard output"):
+            sys.stdout.flush()
+            _write_text(_started(batches), sys.stdout.buffer, separator, like)
         return
     with atomic_output(path, [*inputs, like]) as temporary:
         if name.endswith(".parquet"):
@@ -110,7 +111,7 @@ def _write_text(
     file.flush()
 
 
-def as_text(column: pa.Array) -> pa.Array:
+def _as_text(column: pa.Array) -> pa.Array:
     """Any column as strings, including those that Arrow cannot cast, such as lists."""
     import pyarrow as pa
 
@@ -125,10 +126,10 @@ def _cells(column: pa.Array, separator: str, decimal: str | None) -> pa.Array:
     import pyarrow.compute as pc
 
     if pa.types.is_floating(column.type):
-        cells = as_text(pc.if_else(pc.is_nan(column), None, column)).fill_null("")
+        cells = _as_text(pc.if_else(pc.is_nan(column), None, column)).fill_null("")
         cells = pc.replace_substring(cells, ".", ",") if decimal == "," else cells
     else:
-        cells = as_text(column).fill_null("")
+        cells = _as_text(column).fill_null("")
     held = (
         cells.buffers()[2] or pa.py_buffer(b"")
     ).to_pybytes()  # a quick look spares most columns the patterns
