@@ -1,0 +1,169 @@
+"""The kinds of plot that layouts share. Each draws on an ``Axes`` and so needs no import of matplotlib.
+
+They are narrow, with names above the marks, so that they stay legible on a phone. Every difference of
+colour is also one of shape or words.
+"""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evenhand.report.columns import NUMBER, PERCENT, Style, visible
+
+INK, GREY, RULE, BLUE = "#1c2430", "#5b6675", "#dde2e8", "#1f5fa8"
+MOST_ROWS = 16  #: layouts give a plot no more rows than this
+#: A marker and a colour for each verdict, and for the two sides of a change.
+LOOKS = {
+    "passes": ("o", "#1a7048"),
+    "fails": ("X", "#b3261e"),
+    "inconclusive": ("D", "#946200"),
+    "before": ("s", "#8a94a1"),
+    "after": ("o", BLUE),
+}
+_SERIES = list(zip("os^DvP", [BLUE, "#c4510a", "#1a7048", "#8b4a9c", GREY, "#946200"], strict=True))
+MOST_SERIES = len(_SERIES)
+
+
+class Mark(NamedTuple):
+    """A value with its interval. ``look`` is a key of ``LOOKS``, or any series name; it is the legend."""
+
+    value: float | None
+    ends: Sequence[float | None] | None = None
+    look: str = ""
+
+
+class Row(NamedTuple):
+    name: str
+    marks: Sequence[Mark]
+    text: str = ""  #: the figures in words, set at the right
+
+
+def short(name: object, most: int = 38) -> str:
+    """A name that fits a plot. Its middle goes, since names often differ only at the end."""
+    text = visible(name)
+    text = text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+    return f" {text}" if text.startswith("_") else text  # a legend would drop it
+
+
+def intervals(
+    ax: Any,
+    rows: Sequence[Row],
+    label: str,
+    style: Style = PERCENT,
+    target: tuple[float, str] | None = None,
+    looks: Mapping[str, tuple[str, str]] = LOOKS,
+) -> None:
+    """Each row's marks with their intervals, against an optional line given as (value, legend)."""
+    depth = max(len(row.marks) for row in rows)
+    step = 1 + 0.3 * (depth - 1)
+    _name_rows(ax, rows, step, label, style)
+    series: dict[str, list[tuple[float, Mark]]] = {}
+    for position, row in enumerate(rows):
+        for offset, mark in enumerate(row.marks):
+            if mark.value is not None:
+                series.setdefault(mark.look, []).append((position * step + 0.3 * offset, mark))
+    for number, (look, marks) in enumerate(series.items()):
+        marker, colour = looks.get(look, _SERIES[number % MOST_SERIES])
+        spans = [(y, *mark.ends) for y, mark in marks if mark.ends and None not in mark.ends]
+        if spans:
+            ax.hlines(*zip(*spans, strict=True), color=colour, linewidth=1.6)
+        values, heights = [mark.value for _, mark in marks], [y for y, _ in marks]
+        ax.plot(values, heights, marker, color=colour, markersize=6, label=short(look), clip_on=False)
+    if target:
+        ax.axvline(target[0], color=INK, linestyle="--", linewidth=1, label=target[1], zorder=1)
+    if style is PERCENT:
+        ax.set_xlim(0, min(ax.get_xlim()[1] * 1.03, 1))
+    legend(ax)
+
+
+def bars(ax: Any, names: Sequence[str], values: Sequence[float], label: str, style: Style = NUMBER) -> None:
+    """One bar for each name. Values may be negative."""
+    rows = [Row(name, [], style.write(value)) for name, value in zip(names, values, strict=True)]
+    _name_rows(ax, rows, 1, label, style)
+    colours = [BLUE if value >= 0 else "#c4510a" for value in values]
+    ax.barh(range(len(rows)), values, height=0.32, color=colours)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+
+
+def _name_rows(ax: Any, rows: Sequence[Row], step: float, label: str, style: Style) -> None:
+    ax.figure.set_figheight(1.05 + 0.37 * step * len(rows))
+    place = {"transform": ax.get_yaxis_transform(), "va": "center", "in_layout": False}
+    ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
+    for position, row in enumerate(rows):
+        y = position * step - 0.42
+        ax.text(0, y, short(row.name, max(54 - len(row.text), 20)), bbox=ground, **place)
+        ax.text(1, y, row.text, ha="right", color=GREY, bbox=ground, **place)
+    ax.set(ylim=(len(rows) * step - 0.6, -0.75), yticks=[], xlabel=visible(label))
+    ax.spines["left"].set_visible(False)
+    ticks(ax.xaxis, style)
+
+
+def lines(
+    ax: Any,
+    series: Mapping[str, Sequence[tuple[float, float | None]]],
+    labels: tuple[str, str],
+    styles: tuple[Style, Style] = (NUMBER, NUMBER),
+) -> None:
+    """Up to ``MOST_SERIES`` lines of (x, y) points. ``labels`` and ``styles`` are for x, then y."""
+    for (name, points), (marker, colour) in zip(series.items(), _SERIES, strict=False):
+        x, y = np.array(points, dtype=float).reshape(-1, 2).T
+        ax.plot(x, y, marker=marker, color=colour, markersize=4, linewidth=1.2, label=short(name, 26))
+    axes(ax, labels, styles)
+    legend(ax)
+
+
+def heat_map(
+    ax: Any,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    values: np.ndarray,
+    texts: Mapping[tuple[int, int], str],
+) -> None:
+    """A grid of rates, darker where higher, with each cell's figures written in it."""
+    ax.figure.set_figheight(0.6 + 0.5 * len(rows))
+    top = np.nanmax(values, initial=1e-9)
+    ax.pcolormesh(values, cmap="Blues", vmin=0, vmax=top * 1.1, edgecolors="white", linewidth=2)
+    for (row, column), text in texts.items():
+        colour = "white" if values[row, column] > 0.66 * top else INK
+        for shift, line in zip((0.35, 0.68), text.split("\n"), strict=True):
+            size = 9 if shift < 0.5 else 7.5 if len(columns) < 4 else 6.5
+            ax.text(column + 0.5, row + shift, line, ha="center", va="center", color=colour, size=size)
+    for axis, names, width in ((ax.xaxis, columns, 36 // len(columns)), (ax.yaxis, rows, 16)):
+        wrapped = [textwrap.fill(short(name, 2 * width), width) for name in names]
+        axis.set_ticks(np.arange(len(names)) + 0.5, wrapped)
+    ax.invert_yaxis()
+    ax.xaxis.tick_top()
+    ax.tick_params(labelcolor=INK)
+    ax.spines[:].set_visible(False)
+
+
+def axes(ax: Any, labels: tuple[str, str], styles: tuple[Style, Style]) -> None:
+    for axis, label, style in zip((ax.xaxis, ax.yaxis), labels, styles, strict=True):
+        axis.set_label_text(short(label, 60))
+        ticks(axis, style)
+
+
+def ticks(axis: Any, style: Style) -> None:
+    """Round ticks with faint grid lines."""
+    axis.get_major_locator().set_params(nbins=6, steps=[1, 2, 5, 10])
+    write = (lambda value: f"{100 * value:zg}%") if style is PERCENT else style.write
+    axis.set_major_formatter(lambda value, _: write(round(value, 10)))
+    axis.grid(color=RULE, linewidth=0.6)
+
+
+def legend(ax: Any) -> None:
+    """A legend under the plot, where it covers nothing."""
+    handles, names = ax.get_legend_handles_labels()
+    if names:
+        across = max((n for n in (2, 3, 4) if _legend_width(names, n) <= 62), default=1)
+        ax.figure.legend(handles, names, loc="outside lower center", ncols=across)
+        ax.figure.set_figheight(ax.figure.get_figheight() + 0.17 * ((len(names) - 1) // across))
+
+
+def _legend_width(names: list[str], across: int) -> int:
+    """In characters. A legend fills its columns one by one."""
+    return sum(max(map(len, part)) + 6 for part in np.array_split(np.array(names), across) if len(part))
