@@ -1,0 +1,1 @@
+"""Where bias hides: in subgroups, in proxies, between similar people and along causal paths."""

@@ -1,0 +1,54 @@
+"""The main reasons for unfavourable decisions, in words."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.errors import InputError
+from evenhand.explaining.factors import Factors
+
+_NOTHING = 1e-9  #: a smaller contribution is rounding
+
+
+def main_reasons(
+    model: Any, X: Any, count: int = 4, *, background: Any = None, favorable: Any = None
+) -> pd.DataFrame:
+    """The factors that count most against each unfavourable decision, as ``reason_1`` and so on.
+
+    Favourable decisions get empty text, and so do the places beyond the last factor that counts against.
+    A row gets the same reasons in any batch. ``background`` and ``favorable`` are as in ``explain``.
+    """
+    if count < 1:
+        raise InputError(f"Ask for at least one reason, not {count}.")
+    factors = Factors.of(model, background, favorable)
+    frame = factors.frame(X)
+    refused = factors.scorer.scores(frame) < 0.5
+    reasons = np.full((len(frame), count), "", dtype=object)
+    reasons[refused] = in_words(factors, frame[refused], factors.contributions(frame[refused])[:, :-1], count)
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    return pd.DataFrame(reasons, index, [f"reason_{place + 1}" for place in range(count)])
+
+
+def in_words(factors: Factors, frame: pd.DataFrame, contributions: np.ndarray, count: int) -> np.ndarray:
+    """Each row's ``count`` most harmful factors. A row that nothing harms is told its weakest support."""
+    ranked = np.where(np.abs(contributions) > _NOTHING, contributions, np.inf)
+    order = np.argsort(ranked, axis=1, kind="stable")[:, :count]
+    amounts = np.take_along_axis(ranked, order, axis=1)
+    weak = (amounts[:, 0] > 0) & np.isfinite(amounts[:, 0])
+    shown = amounts < 0
+    shown[weak, 0] = True
+    words = np.full((len(frame), count), "", dtype=object)
+    for position, name in enumerate(factors.encoder.names):
+        row, place = np.nonzero(shown & (order == position))
+        if len(row):
+            words[row, place] = [stated(name, value) for value in factors.values(frame, position)[row]]
+    words[weak, 0] += " (helps too little)"
+    words[~shown[:, 0], 0] = "no single factor changes this decision"
+    return words
+
+
+def stated(column: str, value: Any) -> str:
+    return f"{column} is blank" if value is None else f"{column} = {value}"
