@@ -90,14 +90,16 @@ def bars(ax: Any, names: Sequence[str], values: Sequence[float], label: str, sty
 
 
 def _name_rows(ax: Any, rows: Sequence[Row], step: float, label: str, style: Style) -> None:
-    ax.figure.set_figheight(1.05 + 0.37 * step * len(rows))
+    ax.figure.set_figheight(1.05 + 0.39 * step * len(rows))
     place = {"transform": ax.get_yaxis_transform(), "va": "center", "in_layout": False}
     ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
     for position, row in enumerate(rows):
-        y = position * step - 0.42
+        y = position * step - 0.39
         ax.text(0, y, short(row.name, max(54 - len(row.text), 20)), bbox=ground, **place)
         ax.text(1, y, row.text, ha="right", color=GREY, bbox=ground, **place)
-    ax.set(ylim=(len(rows) * step - 0.6, -0.75), yticks=[], xlabel=visible(label))
+    edges = np.arange(len(rows)) * step - 0.72
+    ax.hlines(edges, 0, 1, transform=ax.get_yaxis_transform(), color="#c5ccd5", linewidth=0.6)
+    ax.set(ylim=(len(rows) * step - 0.72, -0.73), yticks=[], xlabel=visible(label))
     ax.spines["left"].set_visible(False)
     ticks(ax.xaxis, style)
 
@@ -121,17 +123,18 @@ def heat_map(
     rows: Sequence[str],
     columns: Sequence[str],
     values: np.ndarray,
-    texts: Mapping[tuple[int, int], str],
+    texts: Mapping[tuple[int, int], Sequence[str]],
 ) -> None:
-    """A grid of rates, darker where higher, with each cell's figures written in it."""
-    ax.figure.set_figheight(0.6 + 0.5 * len(rows))
+    """A grid of rates, darker where higher, with a rate, a count and any mark written in each cell."""
+    ax.figure.set_figheight(0.5 + (0.7 if len(rows) < 7 else 0.56) * len(rows))
     top = np.nanmax(values, initial=1e-9)
-    ax.pcolormesh(values, cmap="Blues", vmin=0, vmax=top * 1.1, edgecolors="white", linewidth=2)
-    for (row, column), text in texts.items():
-        colour = "white" if values[row, column] > 0.66 * top else INK
-        for shift, line in zip((0.35, 0.68), text.split("\n"), strict=True):
-            size = 9 if shift < 0.5 else 7.5 if len(columns) < 4 else 6.5
-            ax.text(column + 0.5, row + shift, line, ha="center", va="center", color=colour, size=size)
+    ax.pcolormesh(values, cmap="Blues", vmin=0, vmax=top * 1.7, edgecolors="white", linewidth=2)
+    for (row, column), (rate, count, mark) in texts.items():
+        x, y = column + 0.5, row + (0.26 if mark else 0.37)
+        ax.text(x, y, rate, ha="center", va="center", size=10)
+        ax.text(x, y + 0.27, count, ha="center", va="center", size=8)
+        if mark:
+            ax.text(x, y + 0.52, mark, ha="center", va="center", size=8.5, weight="bold")
     for axis, names, width in ((ax.xaxis, columns, 36 // len(columns)), (ax.yaxis, rows, 16)):
         wrapped = [textwrap.fill(short(name, 2 * width), width) for name in names]
         axis.set_ticks(np.arange(len(names)) + 0.5, wrapped)

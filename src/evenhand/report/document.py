@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from evenhand.measures.meanings import MEANINGS, Meaning
@@ -39,6 +39,11 @@ class Table:
     note: str = ""
     terminal: bool = True
     complete: bool = False  #: True keeps every row on the page, however many there are
+    folded: bool = False  #: True shows only the title on a screen, until the reader opens it
+
+    def tucked(self) -> Table:
+        """The table as supporting detail: folded on the page, and left out of the terminal."""
+        return replace(self, terminal=False, folded=True)
 
     def parts(self, most: int | None = None) -> list[tuple[str, Sequence[Record]]]:
         parts = self.records if isinstance(self.records, Mapping) else {"": self.records}
@@ -56,6 +61,7 @@ class Slider(Table):
 
     steps: Sequence[tuple[str, Sequence[Record]]] = ()
     start: int = 0
+    page_title: str = ""  #: unlike ``title``, it does not name the step
 
 
 @dataclass
@@ -89,7 +95,7 @@ class Document:
     facts: Mapping[str, str] = field(default_factory=dict)  #: a few headline figures, for the page's top
     notes: Sequence[str] = ()  #: what a reader must know about this data
     method: Sequence[str] = ()  #: how the figures were made; not shown in the terminal
-    provenance: Mapping[str, str] = field(default_factory=dict)
+    provenance: Mapping[str, str] = field(default_factory=dict)  #: the terminal shows only the first
 
     def blocks(self, kind: type[B]) -> Iterator[B]:
         return (block for section in self.sections for block in section.blocks if isinstance(block, kind))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -49,7 +49,7 @@ def _lines(document: Document) -> Iterator[Line]:
         yield Line()
     for note in document.notes:
         yield from _wrap(f"Note: {note}")
-    for name, value in document.provenance.items():
+    for name, value in islice(document.provenance.items(), 1):
         yield from _wrap(f"{name}: {value}", "dim")
 
 

@@ -25,6 +25,7 @@ LIMITS = (
 )
 _INTERVALS = (
     "Ranges beside figures are 95% intervals: Wilson's for rates, and built from those for gaps and ratios. "
+    "Those of impact ratios are wider where several groups could have been the best. "
     "Gaps between rates are in percentage points, the group's minus the reference group's. “Selected” and "
     "“positive” always mean the favourable outcome."
 )
@@ -46,12 +47,12 @@ def layout(data: Data) -> Document:
         [
             Section("At a glance", audit_plots.plots(data)),
             Section("Selection rates", audit_tables.selection(data)),
+            Section("Other cut-offs", audit_scores.sliders(data)),
             Section("Decisions to change", audit_tables.remedies(data)),
             Section("Employment statistics", audit_tables.employment(data)),
             Section("Within strata", audit_tables.strata(data)),
             Section("Error rates", audit_tables.errors(data)),
             Section("Scores", audit_scores.measures(data)),
-            Section("Other cut-offs", audit_scores.sliders(data)),
             Section("Local Law 144", audit_tables.local_law(data)),
             Section("Undefined values", audit_tables.undefined(data)),
         ],

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -15,7 +14,7 @@ from evenhand.report.columns import NUMBER, PERCENT
 from evenhand.report.document import Plot
 from evenhand.report.layouts.groups import Data, title
 
-_GRID = (10, 5)  #: the most rows and columns of a heat map
+_GRID = (12, 4)  #: the most rows and columns of a heat map
 _FEWEST_IN_BAND = 10
 
 
@@ -56,39 +55,34 @@ def _rates(table: Data, name: str, target: float) -> Plot:
 
 def _heat_map(table: Data) -> Plot:
     """The attribute with the fewest values runs across, and all the others down."""
-    groups = table["groups"]
+    groups = table["rows"]
     across = min(table["by"], key=lambda column: len({group["group"][column] for group in groups}))
 
     def place(group: Data) -> tuple[str, str]:
         rest = {column: value for column, value in group["group"].items() if column != across}
         return group_label(rest), group_label({across: group["group"][across]})
 
+    def side(axis: int) -> list[str]:
+        """The names down or across, in their own order. Of too many, those of most concern are kept."""
+        kept = list(dict.fromkeys(place(group)[axis] for group in groups))[: _GRID[axis]]
+        return [name for name in dict.fromkeys(place(g)[axis] for g in table["groups"]) if name in kept]
+
     def draw(ax: Any) -> None:
-        sizes: list[Counter[str]] = [Counter(), Counter()]
-        for group in groups:
-            for size, name in zip(sizes, place(group), strict=True):
-                size[name] += group["n"]
-        rows, columns = (
-            sorted(dict(size.most_common(most)), key=list(size).index)
-            for size, most in zip(sizes, _GRID, strict=True)
-        )
+        rows, columns = side(0), side(1)
         values, texts = np.full((len(rows), len(columns)), np.nan), {}
         for group in groups:
             row, column = place(group)
             if row in rows and column in columns and group["selection_rate"] is not None:
                 cell = rows.index(row), columns.index(column)
                 values[cell] = group["selection_rate"]
-                marks = " ×" * (group["verdict"] == FAILS), "*" * (not group["sizeable"])
-                texts[cell] = f"{group['selection_rate']:.0%}{marks[0]}\nof {group['n']:,}{marks[1]}"
+                size = f"of {group['n']:,}" + "*" * (not group["sizeable"])
+                texts[cell] = [f"{group['selection_rate']:.0%}", size, "fails" * (group["verdict"] == FAILS)]
         charts.heat_map(ax, rows, columns, values, texts)
 
-    caption = "Darker is a higher selection rate. × marks a group that fails, and * a small group."
-    if any(
-        len(set(names)) > most
-        for names, most in zip(zip(*map(place, groups), strict=True), _GRID, strict=True)
-    ):
-        caption += " Only the rows and columns with the most people are shown."
-    return Plot("heatmap", f"Where {title(table).replace(' × ', ' and ')} meet", draw, caption)
+    caption = "Darker is a higher selection rate. A star marks a small group."
+    if any(len({place(group)[axis] for group in groups}) > most for axis, most in enumerate(_GRID)):
+        caption += " Only the rows and columns of the best group and those of most concern are shown."
+    return Plot("heatmap", f"Heat map of {title(table)}", draw, caption)
 
 
 def _calibration(table: Data, name: str, score: str) -> Plot:

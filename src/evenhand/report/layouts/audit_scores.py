@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from evenhand.report.columns import COUNT, FINE, NUMBER, PERCENT, Column, ratio_style
 from evenhand.report.document import MOST_PAGE_ROWS, Block, Slider, Table, Text
 from evenhand.report.layouts.audit_tables import every_group, measure, other_groups
@@ -31,8 +33,11 @@ def measures(data: Data) -> list[Block]:
 
 def _by_label(data: Data) -> list[Block]:
     means = {"mean_score_positive": "favourable label", "mean_score_negative": "unfavourable label"}
-    own = [Column(f"Mean score, {words}", key, NUMBER) for key, words in means.items()]
-    gaps = [Column(f"Gap in mean score, {words}", f"{key}_gap", NUMBER) for key, words in means.items()]
+    scale = max(abs(group[key] or 0) for group in data["tables"][0]["groups"] for key in means)
+    digits = max(2 - math.floor(math.log10(scale or 1)), 0)
+    style = NUMBER._replace(write=lambda value: f"{value:z,.{digits}f}")
+    own = [Column(f"Mean score, {words}", key, style) for key, words in means.items()]
+    gaps = [Column(f"Gap in mean score, {words}", f"{key}_gap", style) for key, words in means.items()]
     gaps.append(Column("Gap in AUC", "auc_gap", FINE))
     bands = [
         GROUP,
@@ -43,9 +48,9 @@ def _by_label(data: Data) -> list[Block]:
     ]
     single = [table for table in data["tables"] if len(table["by"]) == 1]
     return [
-        Table("Balance: the mean score by label", [GROUP, *own], every_group(data), terminal=False),
-        Table("Gaps in balance and AUC", [GROUP, *gaps], other_groups(data), terminal=False),
-        Table("Calibration of sizeable groups", bands, parts(single, title, _bands), terminal=False),
+        Table("Balance: the mean score by label", [GROUP, *own], every_group(data)).tucked(),
+        Table("Gaps in balance and AUC", [GROUP, *gaps], other_groups(data)).tucked(),
+        Table("Calibration of sizeable groups", bands, parts(single, title, _bands)).tucked(),
     ]
 
 
@@ -98,4 +103,13 @@ def _slider(table: Data, data: Data) -> Slider:
     columns = [GROUP, PEOPLE, SELECTED, measure("selection_rate", PERCENT)]
     columns.append(measure("impact_ratio", ratio_style(data["target"])))
     note = f"The first {len(shown):,} of {len(table['rows']):,} groups." * (len(shown) < len(table["rows"]))
-    return Slider(f"By {title(table)}", columns, steps[start][1], note, False, steps=steps, start=start)
+    return Slider(
+        f"By {title(table)}, at {steps[start][0]}",
+        columns,
+        steps[start][1],
+        note,
+        False,
+        steps=steps,
+        start=start,
+        page_title=f"By {title(table)}",
+    )

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from evenhand.groups import group_label
 from evenhand.measures.meanings import MEANINGS
+from evenhand.measures.verdicts import PASSES
 from evenhand.report.columns import (
     COUNT,
     DECIMAL,
@@ -58,8 +59,11 @@ def selection(data: Data) -> list[Block]:
         Column("Verdict", "verdict", VERDICT),
     ]
     note = "Ranges are 95% intervals."
+    passing = (group for table in data["tables"] for group in table["groups"] if group["verdict"] == PASSES)
+    if any((group["impact_ratio_ci"] or [1])[0] < data["target"] for group in passing):
+        note += " Those of ratios are widened for the choice of the best group; a pass needs no such margin."
     if not all(group["sizeable"] for table in data["tables"] for group in table["groups"]):
-        note += " A small group has too few people to set the headline ratio."
+        note += " A small group can fail, but is never the best group."
     if any(table["reference"] != table["groups"][table["best"]]["group"] for table in data["tables"]):
         note += " Ratios are to the named reference; verdicts compare with the best sizeable group."
     return [Table("Selection by group", columns, every_group(data, _with_unknown), note, complete=True)]
@@ -100,12 +104,13 @@ def remedies(data: Data) -> list[Block]:
         return f"{title(table)}, where the best is “{group_label(table['groups'][table['best']]['group'])}”"
 
     ways = [Column(words.capitalize(), way, COUNT) for way, words in _WAYS.items()]
+    lost = POINTS._replace(write=lambda value: f"{100 * value:z.2f}")
     cost = [
         Column("Selections added", "added", COUNT),
         Column("Selections removed", "removed", COUNT),
         Column("Ratio after", "ratio", ratio_style(data["target"])),
-        Column("Accuracy lost, points", "accuracy_cost", POINTS),
-        Column("F1 lost, points", "f1_cost", POINTS),
+        Column("Accuracy lost, points", "accuracy_cost", lost),
+        Column("F1 lost, points", "f1_cost", lost),
     ]
     return [
         Table(
@@ -120,8 +125,7 @@ def remedies(data: Data) -> list[Block]:
             parts(data["tables"], towards, costs),
             "Costs suppose that correct decisions are the ones changed, and that a decision without a "
             "label is correct.",
-            terminal=False,
-        ),
+        ).tucked(),
     ]
 
 
@@ -131,7 +135,7 @@ def strata(data: Data) -> list[Block]:
 
     def layers(table: Data) -> list[Data]:
         return [
-            {**group, "name": group_label(group["group"]), "name_note": group_label(layer["stratum"])}
+            {**group, "name": group_label(group["group"]), "stratum": group_label(layer["stratum"])}
             for layer in table["strata"]
             for group in layer["groups"]
         ]
@@ -145,10 +149,11 @@ def strata(data: Data) -> list[Block]:
         measure("mantel_haenszel_p", P_VALUE),
         measure("breslow_day_p", P_VALUE),
     ]
-    each = [GROUP, PEOPLE, SELECTED, measure("selection_rate", PERCENT), measure("impact_ratio", ratio)]
+    each = [GROUP, Column("Stratum", "stratum"), PEOPLE, SELECTED, measure("selection_rate", PERCENT)]
+    each.append(measure("impact_ratio", ratio))
     return [
         Table(f"Comparing people of the same {by}", pooled, other_groups(data)),
-        Table(f"Each {by} by itself", each, parts(data["tables"], against, layers), terminal=False),
+        Table(f"Each {by} by itself", each, parts(data["tables"], against, layers)).tucked(),
     ]
 
 
@@ -169,9 +174,9 @@ def errors(data: Data) -> list[Block]:
     return [
         Table("Decisions against labels", [GROUP, *counts], groups, terminal=False),
         Table("Error rates", [GROUP, *rates], groups, "Positive means favourable."),
-        Table("The opposite rates", [GROUP, *opposites], groups, terminal=False),
+        Table("The opposite rates", [GROUP, *opposites], groups).tucked(),
         Table("Gaps in error rates, in percentage points", [GROUP, *gaps], others, terminal=False),
-        Table("Gaps in how often decisions are right", [GROUP, *rest], others, points, terminal=False),
+        Table("Gaps in how often decisions are right", [GROUP, *rest], others, points).tucked(),
     ]
 
 
@@ -239,4 +244,4 @@ def undefined(data: Data) -> list[Block]:
 
     columns = [GROUP, Column("Has no value for", "what"), Column("Because", "why")]
     note = "A gap or a test that needs an undefined rate is undefined too."
-    return [Table("Why a figure is n/a", columns, parts(data["tables"], title, rows), note, terminal=False)]
+    return [Table("Why a figure is n/a", columns, parts(data["tables"], title, rows), note).tucked()]

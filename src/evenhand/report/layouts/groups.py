@@ -41,6 +41,8 @@ def named(table: Data) -> list[Data]:
     for group in (table["groups"][position] for position in order(table)):
         marks = ["reference"] * (group["group"] == table["reference"]) + ["small"] * (not group["sizeable"])
         found.append({**group, "name": group_label(group["group"]), "name_note": ", ".join(marks)})
+        if "reference" in marks:
+            found[-1]["scoring_ratio_ci"] = None  # a group's ratio to itself is exact
     return found
 
 
