@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evenhand.report.columns import NUMBER, PERCENT, Style, visible
+from evenhand.report.columns import COUNT, NUMBER, PERCENT, Style, visible
 
 INK, GREY, RULE, BLUE = "#1c2430", "#5b6675", "#dde2e8", "#1f5fa8"
 MOST_ROWS = 16  #: layouts give a plot no more rows than this
+MOST_PAIRS = 12  #: or than this, where each has two marks
 #: A marker and a colour for each verdict, and for the two sides of a change.
 LOOKS = {
     "passes": ("o", "#1a7048"),
@@ -75,8 +76,8 @@ def intervals(
         ax.plot(values, heights, marker, color=colour, markersize=6, label=short(look), clip_on=False)
     if target:
         ax.axvline(target[0], color=INK, linestyle="--", linewidth=1, label=target[1], zorder=1)
-    if style is PERCENT:
-        ax.set_xlim(0, min(ax.get_xlim()[1] * 1.03, 1))
+    if style in (PERCENT, COUNT):
+        ax.set_xlim(0, min(ax.get_xlim()[1] * 1.03, 1 if style is PERCENT else np.inf))
     legend(ax)
 
 
@@ -142,6 +143,16 @@ def heat_map(
     ax.xaxis.tick_top()
     ax.tick_params(labelcolor=INK)
     ax.spines[:].set_visible(False)
+
+
+def trade_off(ax: Any, target: float) -> None:
+    """Finish a plot of accuracy against the worst ratio."""
+    ax.axvline(target, color=INK, linestyle="--", linewidth=1, label="target", zorder=1)
+    low, high = ax.get_ylim()
+    room = max(0.03 - (high - low), 0) / 2  # or a trifling difference would look like a cliff
+    ax.set_ylim(low - room, high + room)
+    axes(ax, ("Worst ratio", "Accuracy"), (NUMBER, PERCENT))
+    legend(ax)
 
 
 def axes(ax: Any, labels: tuple[str, str], styles: tuple[Style, Style]) -> None:
