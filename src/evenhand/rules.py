@@ -44,6 +44,14 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     return found[0]
 
 
+def free_name(name: str, columns: Iterable[str]) -> str:
+    """A name for a column of our own that overwrites none of the user's."""
+    taken = {key(column) for column in columns}
+    while key(name) in taken:
+        name = f"evenhand_{name}"
+    return name
+
+
 @storable("rule")
 @dataclass(frozen=True)
 class Rule:

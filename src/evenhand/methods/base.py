@@ -17,6 +17,7 @@ from evenhand.methods.encoding import Encoder
 from evenhand.methods.inputs import is_table, read_labels, read_weights, to_frame
 from evenhand.methods.learners import Learner, Model
 from evenhand.methods.rows import Rows
+from evenhand.results import reporter
 from evenhand.rules import sensitive_rules
 from evenhand.values import key
 
@@ -63,6 +64,10 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         """Whether ``predict`` works without the sensitive columns, and ignores them when present."""
         return self.about.blind
 
+    @property
+    def needs_favorable(self) -> bool:
+        return self.about.needs_favorable
+
     def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
         raise NotImplementedError
 
@@ -98,7 +103,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         frame = to_frame(X)
         if len(frame) < 2:
             raise InputError(f"Training needs more than {len(frame)} sample(s).")
-        must_know = self.about.needs_favorable
+        must_know = self.needs_favorable
         self.classes_, self.positive_, labels = read_labels(
             y, self.favorable, len(frame), must_know=must_know
         )
@@ -206,6 +211,11 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def details(self) -> dict[str, Any]:
         """What this method found while fitting, as plain data for reports."""
         return {}
+
+    def plot(self, name: str | None = None) -> Any:
+        """A matplotlib ``Figure`` of ``details()``, for the methods that have one."""
+        check_is_fitted(self)
+        return reporter().plot_method(self.details(), name)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

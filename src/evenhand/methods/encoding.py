@@ -192,3 +192,18 @@ class Encoder:
             columns[:, position] = slot + starts[position]
         bounds = np.arange(len(encoded) + 1, dtype=np.int32) * len(self.features)
         return sparse.csr_array((values.ravel(), columns.ravel(), bounds), shape=(len(encoded), starts[-1]))
+
+    def from_design(self, design: np.ndarray) -> np.ndarray:
+        """The nearest real rows to points of the design space, such as blends of two rows."""
+        encoded = np.full((len(design), len(self.features)), np.nan)
+        for position, (feature, block) in enumerate(
+            zip(self.features, np.split(design, self.starts[1:-1], axis=1), strict=True)
+        ):
+            if feature.is_category:
+                best = block.argmax(axis=1)
+                encoded[:, position] = np.where(best < len(feature.levels), best, np.nan)
+            else:
+                numbers = block[:, 0] * feature.scale + feature.mean
+                gap = block[:, 1:].sum(axis=1) > 0.5
+                encoded[:, position] = np.where(gap, np.nan, np.rint(numbers) if feature.whole else numbers)
+        return encoded

@@ -34,6 +34,15 @@ class Rows:
         raw = None if self.raw is None else self.raw.iloc[index]
         return Rows(self.encoder, self.features[index], groups, y, weight, raw)
 
+    @classmethod
+    def join(cls, parts: list[Rows]) -> Rows:
+        """Several sets of training rows as one."""
+        features, groups, y, weight = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("features", "groups", "y", "weights")
+        )
+        return cls(parts[0].encoder, features, groups, y, None if (weight == 1).all() else weight)
+
     def replace(self, **changes: Any) -> Rows:
         return dataclasses.replace(self, **changes)
 

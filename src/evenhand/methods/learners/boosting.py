@@ -30,7 +30,8 @@ class Boosting:
     text: str
 
     @classmethod
-    def fit(cls, rows: Rows, seed: int = 0, **overrides: Any) -> Boosting:
+    def fit(cls, rows: Rows, seed: int = 0, start: Boosting | None = None, **overrides: Any) -> Boosting:
+        """Train, adding to the trees of ``start`` if given. ``overrides`` are LightGBM's own settings."""
         import lightgbm
 
         params = {
@@ -48,13 +49,24 @@ class Boosting:
         categories = np.flatnonzero(rows.encoder.is_category).tolist()
         data = lightgbm.Dataset(rows.features, rows.y, weight=rows.weight, categorical_feature=categories)
         rounds = params.pop("num_iterations")
-        return cls(lightgbm.train(params, data, rounds, keep_training_booster=True).model_to_string())
+        return cls(
+            lightgbm.train(
+                params, data, rounds, init_model=start and start.booster, keep_training_booster=True
+            ).model_to_string()
+        )
 
     @cached_property
     def booster(self) -> Any:
         import lightgbm
 
         return lightgbm.Booster(model_str=self.text)
+
+    def shifted(self, log_odds: float) -> Boosting:
+        """The same trees with a constant added to every leaf of the first."""
+        booster = Boosting(self.text).booster
+        for leaf in range(booster.dump_model(num_iteration=1)["tree_info"][0]["num_leaves"]):
+            booster.set_leaf_output(0, leaf, booster.get_leaf_output(0, leaf) + log_odds)
+        return Boosting(booster.model_to_string())
 
     def score(self, rows: Rows) -> np.ndarray:
         if not len(rows):

@@ -11,6 +11,7 @@ from evenhand.methods.rows import Rows
 from evenhand.storable import storable
 
 TREES = 100
+LEAF_ROWS = 3  #: no leaf stands for one person
 MAX_ROWS_PER_TREE = 100_000  #: keeps a forest's size bounded on large tables
 _GAP = -1e30
 _CHUNK = 1 << 15
@@ -36,7 +37,7 @@ class Forest:
         grown = RandomForestRegressor(
             TREES,
             max_features="sqrt",
-            min_impurity_decrease=1e-3 / len(rows),
+            min_samples_leaf=LEAF_ROWS,
             max_samples=MAX_ROWS_PER_TREE if len(rows) > MAX_ROWS_PER_TREE else None,
             random_state=seed,
             n_jobs=-1 if len(rows) > 5_000 else None,

@@ -43,5 +43,8 @@ class Logistic:
             warnings.warn("The logistic regression did not converge.", EvenhandWarning, stacklevel=2)
         return cls(fitted.coef_[0], float(fitted.intercept_[0]))
 
+    def shifted(self, log_odds: float) -> Logistic:
+        return Logistic(self.coefficients, self.intercept + log_odds)
+
     def score(self, rows: Rows) -> np.ndarray:
         return expit(rows.design() @ self.coefficients + self.intercept)

@@ -29,6 +29,21 @@ def weight_argument(estimator: Any) -> str | None:
     return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
 
 
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy in which every part left unseeded has a seed, and so no global generator."""
+    unset = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.endswith("random_state") and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
+
+
+def on_side(score: np.ndarray, favourable: np.ndarray) -> np.ndarray:
+    """Scores moved, where they must be, to the side of 0.5 that matches the decision."""
+    return np.where(favourable, np.maximum(score, 0.5), np.minimum(score, JUST_UNDER_HALF))
+
+
 def _score(estimator: Any, inputs: Any, positive: int) -> np.ndarray:
     """The score of the class at ``positive``, kept on the side of 0.5 that ``predict`` takes.
 
@@ -41,7 +56,7 @@ def _score(estimator: Any, inputs: Any, positive: int) -> np.ndarray:
         score = expit(estimator.decision_function(inputs) * (1 if positive else -1))
     else:
         score = chosen.astype(float)
-    return np.where(chosen, np.maximum(score, 0.5), np.minimum(score, JUST_UNDER_HALF))
+    return on_side(score, chosen)
 
 
 @storable("own-estimator")
@@ -61,12 +76,9 @@ class Own:
                     f"{type(estimator).__name__} takes no sample weights, and they are needed here."
                 )
             weights = {argument: rows.weight}
-        seeds = {
-            name: seed for name, value in params.items() if name.endswith("random_state") and value is None
-        }
 
         def train(takes_frame: bool) -> Own:
-            model = cls(clone(estimator).set_params(**seeds), takes_frame)
+            model = cls(seeded(estimator, seed), takes_frame)
             model.estimator.fit(model._inputs(rows), (rows.y >= 0.5).astype(int), **weights)
             return model
 

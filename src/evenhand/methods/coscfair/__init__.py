@@ -1,0 +1,1 @@
+"""COSCFair: clustering, oversampling by subgroup, and an ensemble (Hattatoğlu 2021)."""

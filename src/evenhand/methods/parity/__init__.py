@@ -1,0 +1,1 @@
+"""The most accurate blind model that meets a stated fairness target."""

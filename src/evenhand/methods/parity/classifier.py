@@ -1,0 +1,260 @@
+"""The parity classifier."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.errors import InputError, listing, require_choice, require_share
+from evenhand.groups import Subgroups
+from evenhand.measures.intervals import critical, divide
+from evenhand.measures.verdicts import ALPHA, together
+from evenhand.methods.base import About, FairClassifier
+from evenhand.methods.learners import Model
+from evenhand.methods.parity.constraints import CONSTRAINTS, Cells, conditions
+from evenhand.methods.parity.membership import memberships
+from evenhand.methods.parity.search import Search
+from evenhand.methods.parity.solver import Goal, Solution, Solver
+from evenhand.methods.parity.student import approving, copy_rule
+from evenhand.methods.rows import Rows, hold_out
+from evenhand.progress import track
+from evenhand.results import jsonable
+from evenhand.rules import sensitive_rules
+
+_MAX_COPIES = 4
+
+
+class ParityClassifier(FairClassifier):
+    """Name a fairness target, and get the most accurate blind model that meets it on new data.
+
+    Training uses the sensitive attributes. The fitted model is one ordinary model of the other columns
+    and holds no predictor of the attributes, but it may lean on features that correlate with them.
+
+    Parameters
+    ----------
+    estimator : "boosting" (the default), "logistic", "forest", a scikit-learn classifier, or a fitted
+        one in a ``FrozenEstimator``.
+    sensitive : the sensitive columns of ``X``, as column rules or positions.
+    target : the lowest acceptable ratio between the rates of any two subgroups.
+    confidence : how sure to be that the target holds in the population. It sets the margin.
+    constraint : which rates: "selection", "equal_opportunity" (true positive rates), "equalized_odds"
+        (true and false positive rates) or "conditional" (selection within each stratum).
+    strata : column rules for the strata. Giving them makes "selection" conditional.
+    false_positive_cost, false_negative_cost : the cost of a wrong favourable and of a wrong
+        unfavourable decision.
+    approve_share : approve this share of people instead. The cut-off is frozen at fit.
+    no_worse_off : no constrained subgroup's rate may fall below what it is without mitigation.
+    check_share : the share of rows kept out of all training, to check the fitted model on.
+    favorable : the favourable class.
+    random_state : the seed.
+
+    Attributes
+    ----------
+    target_met_ : whether the target was reached with the stated confidence, and the check does not
+        show it to be missed.
+    check_ : the worst ratio on the rows kept out, with its interval and the audit's verdict.
+    out_of_reach_ : whether the target itself, without any margin, could not be reached.
+    too_small_ : the subgroups that were too small to constrain.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> eh.ParityClassifier(sensitive=data.sensitive, target=0.8).fit(data.X, data.y).target_met_
+    True
+    """
+
+    about = About("parity", "during", "the target you name", "Menon and Williamson 2018", takes_fitted=True)
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        sensitive: Any = None,
+        target: float = 0.8,
+        confidence: float = 0.9,
+        constraint: str = "selection",
+        strata: Any = None,
+        false_positive_cost: float = 1.0,
+        false_negative_cost: float = 1.0,
+        approve_share: float | None = None,
+        no_worse_off: bool = False,
+        check_share: float = 0.1,
+        favorable: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.sensitive = sensitive
+        self.target = target
+        self.confidence = confidence
+        self.constraint = constraint
+        self.strata = strata
+        self.false_positive_cost = false_positive_cost
+        self.false_negative_cost = false_negative_cost
+        self.approve_share = approve_share
+        self.no_worse_off = no_worse_off
+        self.check_share = check_share
+        self.favorable = favorable
+        self.random_state = random_state
+
+    def _check_settings(self) -> None:
+        require_choice("constraint", self.constraint, CONSTRAINTS)
+        require_share("target", self.target, allow_one=True)
+        require_share("check share", self.check_share)
+        if not 0.5 <= self.confidence <= 0.999:
+            raise InputError(f"The confidence must be from 0.5 to 0.999; got {self.confidence}.")
+        if self.approve_share is not None:
+            require_share("share to approve", self.approve_share)
+        if not 0 < min(self.false_positive_cost, self.false_negative_cost) < np.inf:
+            raise InputError("Both error costs must be above zero.")
+        if self.constraint == "conditional" and not self.strata:
+            raise InputError("Conditional parity needs strata, such as strata='department'.")
+        if self.strata and self.constraint not in ("selection", "conditional"):
+            raise InputError(f"Strata go with the constraint 'conditional', not with {self.constraint!r}.")
+
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
+        self._check_settings()
+        cells = Cells(rows, self.subgroups_, conditions(self.constraint, rows, self._strata(rows)))
+        held = hold_out(rows.cells, self.check_share, rng)
+        train = rows.take(~held)
+        search = self._search(cells, train, np.flatnonzero(~held))
+        goal, solution = search.settle()
+        self.model_, rates = self._ship(search, goal, solution, train)
+        self.margin_, self.too_small_ = goal.z, cells.too_small
+        self.out_of_reach_ = bool(goal.target < self.target or not search.usable(solution))
+        self.chance_ = search.chance(rates) if cells.count else np.nan
+        self.training_ratio_ = cells.worst_ratio(rates)
+        self.points_ = search.frontier(solution, train.y)
+        self.changes_ = self._changes(train, search.unmitigated.decisions, solution.decisions)
+        self.check_ = self._check(cells, rows, np.flatnonzero(held))
+        self._conclude(cells)
+
+    def _strata(self, rows: Rows) -> tuple[Subgroups, np.ndarray] | None:
+        if not self.strata:
+            return None
+        names = list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)]))
+        rules = sensitive_rules(self.strata, names)
+        if sensitive := [rule.column for rule in rules if rule.column in self.subgroups_.columns]:
+            raise InputError(f"{sensitive[0]!r} cannot be both sensitive and a stratum.")
+        return Subgroups.fit(self.encoder_.decode(rows.features), rules)
+
+    def _search(self, cells: Cells, train: Rows, index: np.ndarray) -> Search:
+        """Estimate, out of fold, what approving each row gains and which cells it is likely to be in."""
+        favourable = self._learner().out_of_fold(train)
+        costs = self.false_positive_cost, self.false_negative_cost
+        gain = 2 * (favourable - costs[0] / sum(costs))
+        chances, leverage = np.empty((len(train), cells.count), dtype=np.float32), np.empty(cells.count)
+        if cells.count:
+            groups = np.unique(np.concatenate(cells.members))
+            likely, own = memberships(train, favourable, groups)
+            for condition, members, block in zip(cells.conditions, cells.members, cells.blocks, strict=True):
+                inside = condition.likelihood(index, favourable).astype(np.float32)
+                columns = np.searchsorted(groups, members)
+                chances[:, block], leverage[block] = likely[:, columns] * inside[:, None], own[columns]
+        solver = Solver(cells, index, gain, chances, leverage)
+        search = Search(solver, Goal(self.target, share=self.approve_share), self.confidence)
+        if self.no_worse_off:
+            search.goal.floors = search.unmitigated.rates[:-1]
+        return search
+
+    def _ship(self, search: Search, goal: Goal, solution: Solution, train: Rows) -> tuple[Model, np.ndarray]:
+        """Copy the rule. Where the copy's rates stray from the rule's, aim off by that much and copy again."""
+        solver, tried, model = search.solver, [], None
+        for _ in track(range(_MAX_COPIES), "Training the final model", _MAX_COPIES):
+            model = copy_rule(self._learner(), train, solution.scores, model)
+            scores = model.score(train)
+            if self.approve_share is not None:
+                model, scores = approving(model, scores, self.approve_share)
+            rates = np.clip(solver.rates(scores >= 0.5) - solution.flattery, 0, 1)
+            error = solver.miss(goal, rates, solution.prices)
+            tried.append((error, model, rates))
+            if error <= 1 or solver.cells.count == 0:
+                break
+            goal = dataclasses.replace(goal, offsets=goal.offsets + rates - solution.rates)
+            solution = solver.solve(goal, solution)
+        return min(tried, key=lambda each: each[0])[1:]
+
+    def _changes(self, train: Rows, before: np.ndarray, after: np.ndarray) -> list[dict[str, Any]]:
+        size = len(self.subgroups_)
+        people = np.bincount(train.groups, minlength=size)
+        parts = {
+            "rate_before": before,
+            "rate_after": after,
+            "gained": after & ~before,
+            "lost": before & ~after,
+        }
+        shares = {name: divide(np.bincount(train.groups, part, size), people) for name, part in parts.items()}
+        return [
+            jsonable(
+                {"group": self.subgroups_.describe(g), "n": people[g], **{n: s[g] for n, s in shares.items()}}
+            )
+            for g in np.lexsort(self.subgroups_.table.T[::-1])
+        ]
+
+    def _check(self, cells: Cells, rows: Rows, held: np.ndarray) -> dict[str, Any]:
+        """Audit the shipped model on rows that no part of the training saw."""
+        decisions = self.model_.score(rows.take(held)) >= 0.5
+        standings = [s for s in cells.standings(rows, held, decisions, len(self.subgroups_)) if s.comparable]
+        comparisons = sum(standing.comparisons for standing in standings)
+        verdict = together(s.verdict(s.verdicts(self.target, comparisons)) for s in standings)
+        found = {"rows": len(held), "worst_ratio": None, "worst_ratio_ci": None, "verdict": verdict}
+        tail = ALPHA / max(1, comparisons)
+        found["refuted"] = any((s.ratios(critical(tail)).high < self.target).any() for s in standings)
+        if defined := [standing for standing in standings if not np.isnan(standing.worst_ratio)]:
+            worst = min(defined, key=lambda standing: standing.worst_ratio)
+            ratio, *interval = (end[worst.lowest] for end in worst.ratios())
+            found.update(worst_ratio=ratio, worst_ratio_ci=interval)
+        return jsonable(found)
+
+    def _conclude(self, cells: Cells) -> None:
+        sure = self.chance_ >= self.confidence - 0.3 * (1 - self.confidence)  # what a copy may stray by
+        self.target_met_ = bool(sure and not self.out_of_reach_ and not self.check_["refuted"])
+        if self.too_small_:
+            self.notes_.append(f"Too small to constrain: {listing(self.too_small_, 12)}.")
+        if not cells.count:
+            self._warn("No two subgroups are large enough to constrain, so the model is not mitigated.")
+        elif self.out_of_reach_:
+            self._warn(
+                f"The target {self.target:g} is out of reach: from these features, only approving nearly everyone "
+                f"or no one would meet it. The model stops at a ratio of {self.training_ratio_:.2f}."
+            )
+        elif not sure:
+            self._warn(
+                f"The target {self.target:g} is not met with confidence {self.confidence:g}: the model's ratio on "
+                f"its training rows is {self.training_ratio_:.2f}, and the chance that it holds is {self.chance_:.0%}."
+            )
+        elif not self.target_met_:
+            self._warn(
+                f"The model missed the target on the rows kept out: its ratio there is {self.check_['worst_ratio']:.2f}."
+            )
+
+    @property
+    def frontier_(self) -> pd.DataFrame:
+        """Accuracy against the worst ratio, out of fold, from no mitigation to the most within reach."""
+        return pd.DataFrame(self.points_)
+
+    @property
+    def gains_(self) -> pd.DataFrame:
+        """Each subgroup's selection rate without and with mitigation, and the shares who gain and lose."""
+        return pd.DataFrame(self.changes_)
+
+    def details(self) -> dict[str, Any]:
+        return jsonable(
+            {
+                "target": self.target,
+                "confidence": self.confidence,
+                "constraint": "conditional" if self.strata else self.constraint,
+                "margin": self.margin_,
+                "training_ratio": self.training_ratio_,
+                "chance": self.chance_,
+                "target_met": self.target_met_,
+                "out_of_reach": self.out_of_reach_,
+                "check": self.check_,
+                "too_small": self.too_small_,
+                "frontier": self.points_,
+                "changes": self.changes_,
+            }
+        )

@@ -1,0 +1,86 @@
+"""Finding the operating point: the margin that gives the confidence, and the frontier around it."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evenhand.measures.intervals import critical
+from evenhand.methods.parity.solver import Goal, Solution, Solver
+
+#: A rule has given up when its rarer decision is less than this share of what it was unmitigated.
+GIVEN_UP = 0.2
+_FRONTIER_POINTS = 10
+
+
+@dataclass
+class Search:
+    solver: Solver
+    goal: Goal
+    confidence: float
+
+    def __post_init__(self) -> None:
+        free = dataclasses.replace(self.goal, target=0.0, z=0.0, floors=None)
+        self.unmitigated = self.solver.solve(free)
+
+    def usable(self, solution: Solution) -> bool:
+        """Whether a rule meets its limits by some means other than approving nearly everyone or no one."""
+        share, before = solution.rates[-1], self.unmitigated.rates[-1]
+        return solution.met and share >= GIVEN_UP * before and 1 - share >= GIVEN_UP * (1 - before)
+
+    def chance(self, rates: np.ndarray) -> float:
+        return self.solver.cells.chance(rates[:-1], self.solver.sizes, self.goal.target)
+
+    def settle(self) -> tuple[Goal, Solution]:
+        """The goal with just the margin that ``confidence`` needs, or the nearest one within reach."""
+        wanted = critical(1 - self.confidence)
+        goal = dataclasses.replace(self.goal, z=wanted)
+        solution = self.solver.solve(goal)
+        for _ in range(4):  # several limits can each be missed, so the margin must exceed that of one
+            lack = wanted - critical(1 - np.clip(self.chance(solution.rates), 1e-3, 1 - 1e-4))
+            if lack < 0.02 or not self.usable(solution):
+                break
+            goal = dataclasses.replace(goal, z=goal.z + min(lack, 1.0))
+            solution = self.solver.solve(goal, solution)
+        return (goal, solution) if self.usable(solution) else self._retreat(goal)
+
+    def _retreat(self, goal: Goal) -> tuple[Goal, Solution]:
+        """Give up margin first, then the target itself, by bisection between them and no mitigation."""
+        free = min(self.solver.cells.worst_ratio(self.unmitigated.rates), goal.target)
+
+        def eased(level: float) -> Goal:
+            target = float(np.interp(level, (0, 0.5), (np.nan_to_num(free), goal.target)))
+            return dataclasses.replace(goal, target=target, z=goal.z * max(0.0, 2 * level - 1))
+
+        low, high, best = 0.0, 1.0, self.solver.solve(eased(0))
+        for _ in range(6):
+            middle = (low + high) / 2
+            tried = self.solver.solve(eased(middle), best)
+            low, high, best = (middle, high, tried) if self.usable(tried) else (low, middle, best)
+        return eased(low), best
+
+    def frontier(self, chosen: Solution, labels: np.ndarray) -> list[dict[str, Any]]:
+        """Out-of-fold accuracy against parity, from no mitigation to as far as can be reached."""
+        cells, points, solution = self.solver.cells, [self.unmitigated], None
+        start = np.nan_to_num(cells.worst_ratio(self.unmitigated.rates), nan=1.0)
+        for target in np.linspace(start, 0.99, _FRONTIER_POINTS)[1:] if start < 0.99 else []:
+            solution = self.solver.solve(
+                dataclasses.replace(self.goal, target=target), solution, steps=12, tolerance=3e-3
+            )
+            if not self.usable(solution):
+                break
+            points.append(solution)
+        points = [*(point for point in points if not np.array_equal(point.scores, chosen.scores)), chosen]
+        rows = [
+            {
+                "worst_ratio": cells.worst_ratio(point.rates),
+                "accuracy": float(np.mean(point.decisions == labels)),
+                "approved": float(point.rates[-1]),
+                "chosen": point is chosen,
+            }
+            for point in points
+        ]
+        return sorted(rows, key=lambda row: row["worst_ratio"])
