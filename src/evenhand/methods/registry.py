@@ -14,6 +14,21 @@ if TYPE_CHECKING:
 #: Each name's module under ``evenhand.methods``, and its class.
 METHODS = {
     "none": ("unmitigated", "UnmitigatedClassifier"),
+    "reweighing": ("before.reweighing", "ReweighingClassifier"),
+    "repair": ("before.repair", "RepairClassifier"),
+    "optimized": ("before.optimized", "OptimizedPreprocessingClassifier"),
+    "lfr": ("before.lfr", "LFRClassifier"),
+    "massaging": ("before.massaging", "MassagingClassifier"),
+    "preferential": ("before.preferential", "PreferentialSamplingClassifier"),
+    "class-balancing": ("before.class_balancing", "ClassBalancingClassifier"),
+    "prejudice-remover": ("during.prejudice_remover", "PrejudiceRemoverClassifier"),
+    "adversarial": ("during.adversarial", "AdversarialClassifier"),
+    "meta-fair": ("during.meta_fair", "MetaFairClassifier"),
+    "covariance": ("during.covariance", "CovarianceClassifier"),
+    "reduction": ("during.reduction", "ReductionClassifier"),
+    "reject-option": ("after.reject_option", "RejectOptionClassifier"),
+    "equalized-odds": ("after.equalized_odds", "EqualizedOddsClassifier"),
+    "calibrated-odds": ("after.calibrated_odds", "CalibratedOddsClassifier"),
     "coscfair": ("coscfair.classifier", "COSCFairClassifier"),
     "parity": ("parity.classifier", "ParityClassifier"),
 }

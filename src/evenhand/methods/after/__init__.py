@@ -1,0 +1,1 @@
+"""Methods that change how a model's scores become decisions, subgroup by subgroup."""

@@ -1,0 +1,1 @@
+"""Methods that change the training rows, and then train an ordinary learner."""

@@ -1,0 +1,40 @@
+"""Massaging (Kamiran and Calders 2012)."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from evenhand.methods.base import About
+from evenhand.methods.before.preprocessor import Preprocessor, border_ranks, cell_sizes
+from evenhand.methods.learners import Logistic
+from evenhand.methods.rows import Rows
+from evenhand.methods.steering import by_subgroup
+
+
+class MassagingClassifier(Preprocessor):
+    """Flips the labels nearest the border until every subgroup has the overall favourable rate.
+
+    Attributes
+    ----------
+    ranker_ : the logistic regression that says which rows are nearest the border.
+    flips_ : for each subgroup, how many labels were promoted and how many demoted.
+    """
+
+    about = About("massaging", "before", "statistical parity", "Kamiran and Calders 2012")
+
+    def _learn(self, rows: Rows, rng: np.random.Generator) -> None:
+        self.ranker_, self.flips_ = Logistic.fit(rows), self._surplus(rows)
+
+    def _surplus(self, rows: Rows) -> np.ndarray:
+        """The whole rows that each cell has too many. Rounding down spares a subgroup of one."""
+        found, expected = cell_sizes(rows, len(self.subgroups_))
+        return np.floor(np.maximum(found - expected, 0) + 1e-9)
+
+    def _change(self, rows: Rows, rng: np.random.Generator) -> Rows:
+        ranks = border_ranks(rows, self.ranker_.score(rows), rng)
+        return rows.replace(y=rows.y ^ (ranks < self._surplus(rows)[rows.groups, rows.y]))
+
+    def details(self) -> dict[str, Any]:
+        return {"flips": by_subgroup(self.subgroups_, promoted=self.flips_[:, 0], demoted=self.flips_[:, 1])}

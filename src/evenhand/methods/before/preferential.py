@@ -1,0 +1,45 @@
+"""Preferential sampling (Kamiran and Calders 2012)."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from evenhand.methods.base import About
+from evenhand.methods.before.preprocessor import Preprocessor, border_ranks, cell_sizes
+from evenhand.methods.learners import Logistic
+from evenhand.methods.rows import Rows
+from evenhand.methods.steering import by_subgroup
+
+
+class PreferentialSamplingClassifier(Preprocessor):
+    """Drops or repeats the rows nearest the border until every subgroup has the overall favourable rate.
+
+    Attributes
+    ----------
+    ranker_ : the logistic regression that says which rows are nearest the border.
+    added_ : for each subgroup, the unfavourable and the favourable rows added; negative if dropped.
+    """
+
+    about = About("preferential", "before", "statistical parity", "Kamiran and Calders 2012")
+
+    def _learn(self, rows: Rows, rng: np.random.Generator) -> None:
+        found, wanted = self._sizes(rows)
+        self.ranker_, self.added_ = Logistic.fit(rows), wanted - found
+
+    def _sizes(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's rows, found and wanted. A subgroup with one label has none to repeat, and stays."""
+        found, expected = cell_sizes(rows, len(self.subgroups_))
+        wanted = np.where(found.all(axis=1, keepdims=True), np.maximum(np.rint(expected), 1), found)
+        return found.astype(np.intp), wanted.astype(np.intp)
+
+    def _change(self, rows: Rows, rng: np.random.Generator) -> Rows:
+        found, wanted = (sizes[rows.groups, rows.y] for sizes in self._sizes(rows))
+        ranks = border_ranks(rows, self.ranker_.score(rows), rng)
+        copies = np.where(wanted < found, ranks >= found - wanted, wanted // found + (ranks < wanted % found))
+        return rows.take(np.repeat(np.arange(len(rows)), copies))
+
+    def details(self) -> dict[str, Any]:
+        unfavourable, favourable = self.added_.T
+        return {"added": by_subgroup(self.subgroups_, favourable=favourable, unfavourable=unfavourable)}
