@@ -203,3 +203,7 @@ def test_whatever_the_csv_module_writes_is_read_back(saved, cells, separator, ti
     rows, text = [["same", *pair] for pair in cells * 2], io.StringIO()
     csv.writer(text, delimiter=separator).writerows([["Title"]] * titled + [["p", "q", "r"], *rows])
     assert as_frame(saved(text.getvalue())).to_numpy().tolist() == rows
+
+
+def test_the_last_line_may_be_the_end_of_a_quoted_cell(saved):
+    assert as_frame(saved('g,d\na,x\nb,y\na,"p\n,"\n'))["d"].tolist() == ["x", "y", "p\n,"]

@@ -149,3 +149,7 @@ def test_ambiguous_dates_are_not_guessed(column, cells):
 @pytest.mark.parametrize(("day_first", "month"), [(True, 2), (False, 1)])
 def test_the_order_of_day_and_month_can_be_stated(column, day_first, month):
     assert column(["01/02/2024"], day_first=day_first).frame()["x"][0].month == month
+
+
+def test_a_column_of_placeholders_has_no_numbers(column):
+    assert column(["?", "nan"]).relation(["x"]).select("x").fetchall() == [(None,), (None,)]

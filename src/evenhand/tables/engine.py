@@ -61,7 +61,7 @@ def reading(name: str) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"Cannot read {name}: {_first_line(error.strerror or error)}.") from None
     except RuntimeError as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # how DuckDB passes on Ctrl-C
+        if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
             raise KeyboardInterrupt from None
         raise
     except duckdb.Error as error:

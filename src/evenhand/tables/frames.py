@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from evenhand.errors import InputError, listing, suggestion
+from evenhand.tables.engine import identifier
 from evenhand.tables.opening import open_table
 from evenhand.tables.table import Table, arrow_to_pandas
 
@@ -66,6 +67,8 @@ def _collect(data: Any, columns: Sequence[str] | None) -> pd.DataFrame:
         raise InputError("Some columns have the same name. Give each its own.") from None
     names = list(frame.collect_schema())
     wanted = _wanted([str(name) for name in names], columns)
+    if frame.implementation.is_duckdb():  # narwhals would take a dot in a name for a table's name
+        return arrow_to_pandas(data.select(", ".join(map(identifier, wanted))).to_arrow_table())
     frame = frame.drop([name for name in names if str(name) not in wanted])
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()

@@ -63,16 +63,16 @@ class Unreadable(Exception):
 class Survey:
     """The kinds of cell in one column of trimmed text, with an example of each."""
 
-    def __init__(self, chunks: Iterable[pa.Array | pa.ChunkedArray]) -> None:
+    def __init__(self, chunks: Iterable[pa.Array | pa.ChunkedArray] = ()) -> None:
         self.rows: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
         self.units: dict[str, str] = {}  # "%", "$", "kg" or "" for none, and a cell that has it
         self.different = 0  # the most different numbers in one chunk
         self.dressed = False
         for chunk in chunks:
-            self._add(chunk)
+            self.add(chunk)
 
-    def _add(self, cells: pa.Array | pa.ChunkedArray) -> None:
+    def add(self, cells: pa.Array | pa.ChunkedArray) -> None:
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -156,8 +156,10 @@ class Survey:
             raise Unreadable(self.examples["text"], "is not a number")
         self._require_one_unit()
         mark = self._mark(stated, hint)
-        decimals = {".", ",", "power", "code", f"1{mark}234"} & set(self.rows) or "%" in self.units
-        kind = "DOUBLE" if decimals or not self.rows else "BIGINT"
+        decimals = (
+            {".", ",", "power", "code", f"1{mark}234"} & set(self.rows) or "%" in self.units or not self.rows
+        )
+        kind = "DOUBLE" if decimals else "BIGINT"
         if not self.dressed and mark == ".":
             return (
                 f"nullif(TRY_CAST({cell} AS {kind}), 'nan'::DOUBLE)"

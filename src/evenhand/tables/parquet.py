@@ -30,12 +30,15 @@ def scan_parquet(name: str, path: Path, space: Workspace) -> Scan:
         f"read_parquet({literals(map(path_pattern, files))},"
         f" union_by_name = {len(files) > 1}, hive_partitioning = {partitioned})"
     )
-    found = space.connection.sql(f"FROM {call}").columns
-    names = stored + found[len(stored) :]  # DuckDB renames repeated names
+    relation = space.connection.sql(f"FROM {call}")
+    names = stored + relation.columns[len(stored) :]  # DuckDB renames repeated names
     outside = {part.partition("=")[0] for part in path.absolute().parts if "=" in part} - set(stored)
     kept = [i for i, n in enumerate(names) if n not in outside and not n.startswith("__index_level_")]
     aliases = ", ".join(f"p{i}" for i in range(len(names)))
-    cells = ", ".join(f"p{i} AS c{position}" for position, i in enumerate(kept))
+    types = relation.types
+    blanked = {i for i in kept if partitioned and i >= len(stored) and types[i].id == "varchar"}
+    values = (f"nullif(p{i}, '__HIVE_DEFAULT_PARTITION__')" if i in blanked else f"p{i}" for i in kept)
+    cells = ", ".join(f"{value} AS c{position}" for position, value in enumerate(values))
     query = f"SELECT {cells} FROM {call} AS file({aliases})"
     (rows,) = only_row(space.connection.sql(query).aggregate("count(*)"))
 

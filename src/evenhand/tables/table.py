@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
 _SAMPLE_ROWS = 10_000
+_DATE_SAMPLE = 200
+_BATCH_CELLS = 5_000_000  # so that a wide file needs no more memory than a narrow one
 
 
 class Table:
@@ -52,9 +54,8 @@ class Table:
 
     def relation(self, numeric: Sequence[str] = ()) -> DuckDBPyRelation:
         """All columns, streamed. Text stays text, but for the columns in ``numeric``."""
-        self._require(numeric)
         with reading(self.name):
-            cells = {c: self._as_number(c) if c in numeric else self._cell(c) for c in self.columns}
+            cells = {c: self._cell(c) for c in self.columns} | self._as_numbers(self._require(numeric))
             return self._source.select(_select(cells))
 
     def type_values(self, column: str, values: list[Any]) -> list[Any]:
@@ -83,8 +84,7 @@ class Table:
             typed = {c: sql for c in wanted if (sql := self._infer(c, loaded.select([c])))}
             if typed:
                 converted = self._over(loaded.select(list(typed))).select(_select(typed)).to_arrow_table()
-                for column in typed:
-                    loaded = loaded.set_column(wanted.index(column), column, converted[column])
+                loaded = loaded.from_pydict({c: (converted if c in typed else loaded)[c] for c in wanted})
             return arrow_to_pandas(loaded)
 
     def batches(
@@ -95,9 +95,11 @@ class Table:
 
         wanted, header = self._require(columns), self._scan.header
         with reading(self.name):
-            cells = [f"c{i}" for i in range(len(header))]
-            cells += [f"({self._as_number(c)})::DOUBLE" if c in numeric else self._as_date(c) for c in wanted]
-            for batch in self._space.stream(self._query(cells), size):
+            numbers = self._as_numbers([c for c in wanted if c in numeric])
+            typed = {c: f"({sql})::DOUBLE" for c, sql in numbers.items()}
+            typed |= self._as_dates([c for c in wanted if c not in numbers])
+            cells = [f"c{i}" for i in range(len(header))] + [typed.get(c) or self._cell(c) for c in wanted]
+            for batch in self._stream(cells, size):
                 raw = pa.Table.from_arrays(batch.columns[: len(header)], header)
                 ready = pa.Table.from_arrays(batch.columns[len(header) :], wanted)
                 yield raw, arrow_to_pandas(ready).reindex(range(len(raw)))
@@ -126,9 +128,6 @@ class Table:
     def _cell(self, column: str) -> str:
         return self._scan.cell(self._positions[column])
 
-    def _query(self, cells: Sequence[str]) -> str:
-        return f"SELECT {_select({f'v{i}': cell for i, cell in enumerate(cells)})} FROM ({self._scan.query})"
-
     def _over(self, loaded: pa.Table) -> DuckDBPyRelation:
         return self._space.connection.from_arrow(loaded)
 
@@ -140,30 +139,44 @@ class Table:
         if not self._is_inferred(column):
             return None
         cells, cell = loaded[column], identifier(column)
-        if mostly_dates(cells.drop_null()[:200].to_pylist()):
+        if mostly_dates(cells.drop_null()[:_DATE_SAMPLE].to_pylist()):
             return date_sql(self._over(loaded), cell, self._options.day_first)
         survey = Survey([cells])
         if survey.is_numbers or survey.has_stray_text or cells.null_count == len(cells):
             return self._number_sql(column, cell, survey, f" To keep it as text, give --text {column!r}.")
         return None
 
-    def _as_number(self, column: str) -> str:
-        cell, kind = self._cell(column), self._source.types[self._positions[column]].id
-        if kind == "varchar":
-            cell = cell if self.is_text else f"trim({cell})"
-            survey = Survey(batch[0] for batch in self._space.stream(self._query([cell])))
-            return self._number_sql(column, cell, survey)
-        if kind in ("float", "double", "decimal", "boolean") or kind.endswith(("int", "integer")):
-            return f"{cell}::DOUBLE" if kind in ("decimal", "boolean") else cell
-        raise InputError(f"Column {column!r} of {self.name} holds {kind} values, not numbers.")
+    def _stream(self, cells: Sequence[str], size: int = 100_000) -> Iterator[pa.RecordBatch]:
+        query = f"SELECT {_select({f'v{i}': cell for i, cell in enumerate(cells)})} FROM ({self._scan.query})"
+        return self._space.stream(query, min(size, _BATCH_CELLS // len(cells)))
 
-    def _as_date(self, column: str) -> str:
-        cell = self._cell(column)
-        if self._is_inferred(column):
-            first = self._source.select(f"{cell} AS cell").filter("cell IS NOT NULL").limit(200).fetchall()
-            if mostly_dates(row[0] for row in first):
-                return date_sql(self._source, cell, self._options.day_first) or cell
-        return cell
+    def _as_numbers(self, columns: Sequence[str]) -> dict[str, str]:
+        """SQL for each column as numbers. One pass surveys all those that hold text."""
+        kinds, numbers, texts = self._source.types, {}, {}
+        for column in columns:
+            cell, kind = self._cell(column), kinds[self._positions[column]].id
+            if kind == "varchar":
+                texts[column] = cell if self.is_text else f"trim({cell})"
+            elif kind in ("float", "double", "decimal", "boolean") or kind.endswith(("int", "integer")):
+                numbers[column] = f"{cell}::DOUBLE" if kind in ("decimal", "boolean") else cell
+            else:
+                raise InputError(f"Column {column!r} of {self.name} holds {kind} values, not numbers.")
+        surveys = {column: Survey() for column in texts}
+        for batch in self._stream(list(texts.values())) if texts else ():
+            for survey, cells in zip(surveys.values(), batch.columns, strict=True):
+                survey.add(cells)
+        return numbers | {c: self._number_sql(c, texts[c], survey) for c, survey in surveys.items()}
+
+    def _as_dates(self, columns: Sequence[str]) -> dict[str, str]:
+        """SQL for those of the columns that hold dates. One pass finds each one's first values."""
+        firsts: dict[str, list[str]] = {column: [] for column in columns if self._is_inferred(column)}
+        for batch in self._stream([self._cell(c) for c in firsts], _SAMPLE_ROWS) if firsts else ():
+            for first, cells in zip(firsts.values(), batch.columns, strict=True):
+                first += cells.drop_null()[: _DATE_SAMPLE - len(first)].to_pylist()
+            if all(len(first) == _DATE_SAMPLE for first in firsts.values()):
+                break
+        dated, day_first = [c for c, first in firsts.items() if mostly_dates(first)], self._options.day_first
+        return {c: sql for c in dated if (sql := date_sql(self._source, self._cell(c), day_first))}
 
     def _number_sql(self, column: str, cell: str, survey: Survey, way_out: str = "") -> str:
         position = self._positions[column]

@@ -44,7 +44,7 @@ def refuse_totals(
     if labelled != 0 and (cells := _labelled_total(layout, source, rows)):
         same = (record for record in layout.data() if filled(record[1]) == filled(cells))
         _refuse(layout, next(same, (layout.first_line, cells)), "a totals row")
-    if len(last) != len(layout.header) or rows < 3:
+    if len(last) != len(layout.header) or rows < 3 or not filled(last):
         return
     sample = Sample(layout.head[: rows - 1])
     if _is_last_total(last, sample, source):
@@ -102,7 +102,9 @@ def _is_last_total(last: list[str], sample: Sample, source: DuckDBPyRelation) ->
         return False
     if _labels(last) and _is_unlike_data(last, sample):
         return True
-    new = [i for i in numbers if not sample.has(i, cells[i])]
+    hinted = len(cells) < len(sample.columns) or bool(_labels(last))
+    # Summing takes a pass over the file, so a row with neither gaps nor a label has to stand out.
+    new = numbers if hinted else [i for i in numbers if _size(cells[i]) > max(map(_size, sample.columns[i]))]
     if len(new) < len(numbers) / 2:
         return False
     readings, figures = _readings(new), []
@@ -112,7 +114,6 @@ def _is_last_total(last: list[str], sample: Sample, source: DuckDBPyRelation) ->
     found = zip(readings, _aggregate(source, figures), strict=True)
     terms = {i: count for (i, _), (total, own, count) in found if own and _close(total - own, own)}
     # One sum of a few terms can be chance, unless the row also has gaps or a label.
-    hinted = len(cells) < len(sample.columns) or bool(_labels(last))
     return max(terms.values(), default=0) >= (2 if hinted else 3 if len(terms) > 1 else 10)
 
 
@@ -121,6 +122,12 @@ def _is_footnote(last: list[str], sample: Sample) -> bool:
     if others or len(sample.columns) < 2 or sample.has(position, text):
         return False
     return sample.words_among_numbers(last) or ":" in text or text.count(" ") > 2 or text[0] in "*`©"
+
+
+def _size(text: str) -> float:
+    """Roughly how large a number is: its last mark is taken as the decimal one."""
+    *whole, last = re.findall(r"\d+", text) or ["0"]
+    return float(f"{''.join(whole)}.{last}" if whole else last)
 
 
 def _readings(positions: Iterable[int]) -> list[tuple[int, str]]:
