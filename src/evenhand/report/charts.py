@@ -20,7 +20,7 @@ MOST_PAIRS = 12  #: or than this, where each has two marks
 #: A marker and a colour for each verdict, and for the two sides of a change.
 LOOKS = {
     "passes": ("o", "#1a7048"),
-    "fails": ("X", "#b3261e"),
+    "fails": ("v", "#b3261e"),
     "inconclusive": ("D", "#946200"),
     "before": ("s", "#8a94a1"),
     "after": ("o", BLUE),
@@ -73,7 +73,7 @@ def intervals(
         if spans:
             ax.hlines(*zip(*spans, strict=True), color=colour, linewidth=1.6)
         values, heights = [mark.value for _, mark in marks], [y for y, _ in marks]
-        ax.plot(values, heights, marker, color=colour, markersize=6, label=short(look), clip_on=False)
+        ax.plot(values, heights, marker, color=colour, markersize=6.5, label=short(look), clip_on=False)
     if target:
         ax.axvline(target[0], color=INK, linestyle="--", linewidth=1, label=target[1], zorder=1)
     if style in (PERCENT, COUNT):

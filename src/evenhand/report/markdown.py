@@ -9,10 +9,8 @@ from pathlib import Path
 from evenhand.report.columns import visible
 from evenhand.report.document import Document, Table, Text
 
-#: Marks that format or link anywhere, and those that start a list or a quotation at the start of a line.
-_MARKS = re.compile(
-    r"[\\`*\[\]<>|~&#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=](?!\d)|(?<=\d)[.)](?= )"
-)
+#: Marks that format or link anywhere, and those that start a list at the start of a line.
+_MARKS = re.compile(r"[\\`*\[\]<>|~&#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=](?!\d)")
 
 
 def write(document: Document, path: Path) -> None:
@@ -20,7 +18,8 @@ def write(document: Document, path: Path) -> None:
 
 
 def _plain(text: object) -> str:
-    return _MARKS.sub(r"\\\g<0>", visible(text).strip())
+    escaped = _MARKS.sub(r"\\\g<0>", visible(text).strip())
+    return re.sub(r"^\d+(?=[.)] )", r"\g<0>\\", escaped)  # or "1. " would start a list
 
 
 def _paragraphs(document: Document) -> Iterator[str]:

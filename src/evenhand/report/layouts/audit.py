@@ -69,7 +69,7 @@ def _facts(data: Data) -> dict[str, str]:
     return {
         "People": f"{data['rows']:,}",
         "Selected": f"{data['overall']['selection_rate']:.1%}",
-        f"Worst ratio (target {target:g})": UNDEFINED if worst is None else ratio_style(target).write(worst),
+        "Worst ratio, sizeable groups": UNDEFINED if worst is None else ratio_style(target).write(worst),
         "Groups that fail": f"{verdicts.count(FAILS):,} of {len(verdicts):,}",
     }
 
