@@ -16,6 +16,13 @@ NAMED_GAPS = {
     "predictive_parity_difference": "ppv",
     "accuracy_equality_difference": "accuracy",
 }
+GAPS = [
+    "parity_difference",
+    *NAMED_GAPS,
+    "average_odds_difference",
+    "equalized_odds_gap",
+    "treatment_equality_difference",
+]
 
 
 def contrast(groups: Tally, references: Tally, *, labelled: bool, z: Any = Z95) -> dict[str, Estimate]:

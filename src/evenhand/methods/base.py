@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -11,14 +12,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from evenhand.errors import EvenhandWarning, InputError, listing
+from evenhand.errors import EvenhandWarning, InputError, listing, suggestion
 from evenhand.groups import Subgroups
 from evenhand.methods.encoding import Encoder
 from evenhand.methods.inputs import is_table, read_labels, read_weights, to_frame
 from evenhand.methods.learners import Learner, Model
 from evenhand.methods.rows import Rows
 from evenhand.results import reporter
-from evenhand.rules import sensitive_rules
+from evenhand.rules import find_column, sensitive_rules
 from evenhand.values import key
 
 MAX_REPEATED_ROWS = 5_000_000
@@ -165,15 +166,32 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         """The columns that ``predict`` reads."""
         return list(dict.fromkeys(self.encoder_.names + ([] if self.blind else self.subgroups_.columns)))
 
+    @property
+    def numeric_columns_(self) -> list[str]:
+        """Those of them that must hold numbers."""
+        cuts = [
+            a.column for a in self.subgroups_.attributes if a.split and a.split.rule.is_cut and not self.blind
+        ]
+        return list(
+            dict.fromkeys(
+                [feature.name for feature in self.encoder_.features if feature.kind == "number"] + cuts
+            )
+        )
+
+    def find_columns(self, columns: Collection[str]) -> list[str]:
+        """A table's own names for the required columns. All that it lacks are named in one error."""
+        present = {key(name) for name in columns}
+        if missing := [name for name in self.required_columns_ if key(name) not in present]:
+            raise InputError(
+                f"The table lacks {listing(missing)}, which the model needs. {suggestion(missing[0], columns)}"
+            )
+        return [find_column(name, columns) for name in self.required_columns_]
+
     def encode(self, X: Any, y: Any = None) -> Rows:
         """New rows in the form the method works on. With ``y``, they also carry labels and subgroups."""
         check_is_fitted(self)
         frame = to_frame(X) if is_table(X) else self._name_columns(to_frame(X))
-        present = {key(name) for name in frame.columns}
-        if missing := [name for name in self.required_columns_ if key(name) not in present]:
-            raise InputError(
-                f"The model needs the column{'s' * (len(missing) > 1)} {listing(missing)}, not found here."
-            )
+        self.find_columns(frame.columns)
         groups = None if self.blind and y is None else self.subgroups_.codes(frame)
         labels = None if y is None else read_labels(y, self.favorable_, len(frame), must_know=True)[2]
         raw = frame if self._learner().frozen else None
@@ -195,9 +213,13 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         score = self._score(rows) if len(rows) else np.empty(0)
         return np.where(score == 0.5, _JUST_OVER_HALF, score)
 
+    def class_positions(self, scores: np.ndarray) -> np.ndarray:
+        """The decision that each score leads to, as a position in ``classes_``."""
+        return np.where(scores >= 0.5, self.positive_, 1 - self.positive_)
+
     def labels_for(self, scores: np.ndarray) -> np.ndarray:
         """The decision that each score leads to, in the caller's own labels."""
-        return self.classes_[np.where(scores >= 0.5, self.positive_, 1 - self.positive_)]
+        return self.classes_[self.class_positions(scores)]
 
     def predict(self, X: Any) -> np.ndarray:
         """The decisions, in the caller's own labels."""

@@ -40,8 +40,11 @@ def method_class(name: str) -> type[FairClassifier]:
     return getattr(importlib.import_module(f"evenhand.methods.{module}"), attribute)
 
 
+def settings_of(name: str) -> set[str]:
+    return set(inspect.signature(method_class(name)).parameters)
+
+
 def make_method(name: str, **settings: Any) -> FairClassifier:
     """A method with those of the shared settings (``estimator``, ``target``, …) that it has."""
-    method = method_class(name)
-    known = inspect.signature(method).parameters
-    return method(**{setting: value for setting, value in settings.items() if setting in known})
+    known = settings_of(name)
+    return method_class(name)(**{setting: value for setting, value in settings.items() if setting in known})

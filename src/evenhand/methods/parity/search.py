@@ -11,9 +11,12 @@ import numpy as np
 from evenhand.measures.intervals import critical
 from evenhand.methods.parity.solver import Goal, Solution, Solver
 
-#: A rule has given up when its rarer decision is less than this share of what it was unmitigated.
-GIVEN_UP = 0.2
 _FRONTIER_POINTS = 10
+
+
+def gave_up(approved: float, unmitigated: float) -> bool:
+    """Whether approvals or refusals have shrunk to under a fifth of what they were without mitigation."""
+    return bool(approved < unmitigated / 5 or 1 - approved < (1 - unmitigated) / 5)
 
 
 @dataclass
@@ -28,8 +31,7 @@ class Search:
 
     def usable(self, solution: Solution) -> bool:
         """Whether a rule meets its limits by some means other than approving nearly everyone or no one."""
-        share, before = solution.rates[-1], self.unmitigated.rates[-1]
-        return solution.met and share >= GIVEN_UP * before and 1 - share >= GIVEN_UP * (1 - before)
+        return solution.met and not gave_up(solution.rates[-1], self.unmitigated.rates[-1])
 
     def chance(self, rates: np.ndarray) -> float:
         return self.solver.cells.chance(rates[:-1], self.solver.sizes, self.goal.target)
