@@ -65,3 +65,25 @@ def awkward(people):
 @pytest.fixture(scope="session")
 def awkward_names():
     return AWKWARD_NAMES
+
+
+@pytest.fixture(scope="session")
+def task(people):
+    return {"X": people[["race", "sex", "job", "points"]], "y": people["good"], "sensitive": ["race", "sex"]}
+
+
+@pytest.fixture(scope="session")
+def fitted(task):
+    return eh.fit(**task, estimator="logistic")
+
+
+@pytest.fixture(scope="session")
+def compared(task):
+    return eh.compare(
+        **task, methods=["reweighing", "reject-option"], estimator="logistic", repeats=2, n_jobs=1
+    )
+
+
+@pytest.fixture(scope="session")
+def examined(task):
+    return eh.examine(task["X"].assign(good=task["y"]), task["sensitive"], label="good=1")

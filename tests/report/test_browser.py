@@ -46,7 +46,7 @@ def visit(browser, tmp_path):
     assert events == [path.as_uri()]
 
 
-@pytest.mark.parametrize("name", ["full", "awkward"])
+@pytest.mark.parametrize("name", ["full", "awkward", "fitted", "compared", "examined"])
 def test_each_report_opens_cleanly_and_fits_a_phone_and_a_desk(visit, name, request):
     page = visit(request.getfixturevalue(name))
     assert page.locator(".finding p").inner_text()

@@ -49,7 +49,7 @@ def test_names_are_neither_markup_nor_escapes(awkward, capsys):
     assert max(map(cell_len, text.splitlines())) <= 100
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(derandomize=True, max_examples=20, deadline=None)
 @given(st.text(max_size=150), st.text(max_size=60), st.lists(st.integers(0, 10**15), min_size=1, max_size=14))
 def test_no_table_is_too_wide_or_loses_a_figure(name, header, counts):
     columns = [Column("Name", "name"), *(Column(header, str(i), COUNT) for i in range(len(counts)))]

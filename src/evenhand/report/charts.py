@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,8 +26,9 @@ LOOKS = {
     "before": ("s", "#8a94a1"),
     "after": ("o", BLUE),
 }
-_SERIES = list(zip("os^DvP", [BLUE, "#c4510a", "#1a7048", "#8b4a9c", GREY, "#946200"], strict=True))
-MOST_SERIES = len(_SERIES)
+SERIES = list(zip("os^DvP", [BLUE, "#c4510a", "#1a7048", "#8b4a9c", GREY, "#946200"], strict=True))
+MOST_SERIES = len(SERIES)
+_GROUND = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
 
 
 class Mark(NamedTuple):
@@ -68,7 +70,7 @@ def intervals(
             if mark.value is not None:
                 series.setdefault(mark.look, []).append((position * step + 0.3 * offset, mark))
     for number, (look, marks) in enumerate(series.items()):
-        marker, colour = looks.get(look, _SERIES[number % MOST_SERIES])
+        marker, colour = looks.get(look, SERIES[number % MOST_SERIES])
         spans = [(y, *mark.ends) for y, mark in marks if mark.ends and None not in mark.ends]
         if spans:
             ax.hlines(*zip(*spans, strict=True), color=colour, linewidth=1.6)
@@ -93,11 +95,10 @@ def bars(ax: Any, names: Sequence[str], values: Sequence[float], label: str, sty
 def _name_rows(ax: Any, rows: Sequence[Row], step: float, label: str, style: Style) -> None:
     ax.figure.set_figheight(1.05 + 0.39 * step * len(rows))
     place = {"transform": ax.get_yaxis_transform(), "va": "center", "in_layout": False}
-    ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
     for position, row in enumerate(rows):
         y = position * step - 0.39
-        ax.text(0, y, short(row.name, max(54 - len(row.text), 20)), bbox=ground, **place)
-        ax.text(1, y, row.text, ha="right", color=GREY, bbox=ground, **place)
+        ax.text(0, y, short(row.name, max(54 - len(row.text), 20)), bbox=_GROUND, **place)
+        ax.text(1, y, row.text, ha="right", color=GREY, bbox=_GROUND, **place)
     edges = np.arange(len(rows)) * step - 0.72
     ax.hlines(edges, 0, 1, transform=ax.get_yaxis_transform(), color="#c5ccd5", linewidth=0.6)
     ax.set(ylim=(len(rows) * step - 0.72, -0.73), yticks=[], xlabel=visible(label))
@@ -112,7 +113,7 @@ def lines(
     styles: tuple[Style, Style] = (NUMBER, NUMBER),
 ) -> None:
     """Up to ``MOST_SERIES`` lines of (x, y) points. ``labels`` and ``styles`` are for x, then y."""
-    for (name, points), (marker, colour) in zip(series.items(), _SERIES, strict=False):
+    for (name, points), (marker, colour) in zip(series.items(), SERIES, strict=False):
         x, y = np.array(points, dtype=float).reshape(-1, 2).T
         ax.plot(x, y, marker=marker, color=colour, markersize=4, linewidth=1.2, label=short(name, 26))
     axes(ax, labels, styles)
@@ -153,6 +154,28 @@ def trade_off(ax: Any, target: float) -> None:
     ax.set_ylim(low - room, high + room)
     axes(ax, ("Worst ratio", "Accuracy"), (NUMBER, PERCENT))
     legend(ax)
+
+
+def name_points(ax: Any, points: Mapping[str, tuple[float, float]]) -> None:
+    """Write each name beside its point, first come first served, wherever it covers nothing."""
+    ax.autoscale_view()
+    places = ax.transLimits.transform(list(points.values()))
+    taken = [(x - 0.012, y - 0.012, x + 0.012, y + 0.012) for x, y in places]
+    for name, (x, y) in zip(points, places, strict=True):
+        width, height, gap = 0.0165 * len(name), 0.036, 0.03
+        lefts, bottoms = (
+            (x + gap, x - gap - width, x - width / 2),
+            (y - height / 2, y + 0.016, y - 0.016 - height),
+        )
+        for bottom, left in product(bottoms, lefts):
+            right, top = left + width, bottom + height
+            covers = any(left < r and right > a and bottom < t and top > b for a, b, r, t in taken)
+            if not covers and left >= 0 and right <= 1 and bottom >= 0 and top <= 1:
+                at, align = (left, "left") if left > x else (right, "right") if right < x else (x, "center")
+                text = ax.text(at, bottom + height / 2, name, transform=ax.transAxes, ha=align, va="center")
+                text.set(size=8, bbox=_GROUND, zorder=1.9)
+                taken.append((left, bottom, right, top))
+                break
 
 
 def axes(ax: Any, labels: tuple[str, str], styles: tuple[Style, Style]) -> None:

@@ -36,6 +36,7 @@ VERDICT = Style(lambda verdict: verdict)
 YES_NO = Style(lambda value: "yes" if value else "no")
 COUNT = Style("{:,.0f}".format, "#,##0")
 PERCENT = Style("{:.1%}".format, "0.0%")
+CHANCE = Style(lambda value: ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}", "0%")
 TENTHS = Style("{:z,.1f}".format, "#,##0.0", " to ")
 DECIMAL = Style("{:z,.2f}".format, "0.00", " to ")
 FINE = Style("{:z,.3f}".format, "0.000", " to ")
@@ -75,6 +76,10 @@ class Column:
     @property
     def numeric(self) -> bool:
         return self.style.number_format is not None
+
+    @property
+    def wordy(self) -> bool:
+        return self.style is TEXT
 
     def ends(self, record: Record) -> list[float | None] | None:
         """The interval, unless it has no width, as when a group is compared with itself."""

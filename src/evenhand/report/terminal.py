@@ -103,15 +103,14 @@ def _panels(least: list[int]) -> list[list[int]]:
 
 
 def _widths(sizes: list[tuple[int, int]]) -> list[int]:
-    """Share the spare room out from the left, keeping some for each later column that wants much."""
-    spare = WIDTH - sum(least for least, _ in sizes) - len(_GAP) * (len(sizes) - 1)
-    wants = [full - least for least, full in sizes]
-    widths = []
-    for position, (least, _) in enumerate(sizes):
-        rivals = sum(want > _NARROWEST_WORDS for want in wants[position + 1 :])
-        extra = min(wants[position], spare // (1 + rivals))
-        widths.append(least + extra)
-        spare -= extra
+    """Names get the spare room first, up to a point; then every column that wants more shares the rest."""
+    widths = [least for least, _ in sizes]
+    spare = WIDTH - sum(widths) - len(_GAP) * (len(sizes) - 1)
+    for _ in range(spare):
+        wanting = [position for position, (_, full) in enumerate(sizes) if widths[position] < full]
+        if wanting:
+            first = wanting[0] == 0 and widths[0] < 2 * _NARROWEST_WORDS
+            widths[0 if first else min(wanting, key=widths.__getitem__)] += 1
     return widths
 
 

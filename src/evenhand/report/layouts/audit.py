@@ -23,7 +23,7 @@ LIMITS = (
     "These figures describe the decisions in this data. They do not show why a gap arose, and they are "
     "not a legal finding."
 )
-_INTERVALS = (
+INTERVALS = (
     "Ranges beside figures are 95% intervals: Wilson's for rates, and built from those for gaps and ratios. "
     "Those of impact ratios are wider where several groups could have been the best. "
     "Gaps between rates are in percentage points, the group's minus the reference group's. “Selected” and "
@@ -58,7 +58,7 @@ def layout(data: Data) -> Document:
         ],
         facts=_facts(data),
         notes=[*data["notes"], *[_WEIGHTS] * weighted],
-        method=[VERDICTS, SIZEABLE, _INTERVALS, LIMITS],
+        method=[VERDICTS, SIZEABLE, INTERVALS, LIMITS],
         provenance=_provenance(data.get("provenance")),
     )
 

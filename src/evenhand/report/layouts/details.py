@@ -8,6 +8,7 @@ from typing import Any
 from evenhand.groups import group_label
 from evenhand.report import charts
 from evenhand.report.columns import (
+    CHANCE,
     COUNT,
     FINE,
     NUMBER,
@@ -66,9 +67,10 @@ def _parity(details: Data) -> list[Block]:
     ratio = ratio_style(target)
     points = [point for point in details["frontier"] if point["worst_ratio"] is not None]
     sides = {"rate_before": "without mitigation", "rate_after": "with mitigation"}
-    check = {"name": "The method's own check", **details["check"]}
-    checked = [Column("Rows kept out", "name"), Column("People", "rows", COUNT)]
+    check = {"name": "Kept out of its training", **details["check"]}
+    checked = [Column("Rows", "name"), Column("People", "rows", COUNT)]
     checked += [Column("Worst ratio", "worst_ratio", ratio), Column("Verdict", "verdict", VERDICT)]
+    checked.append(Column("Refutes the estimate", "refuted", YES_NO))
     moved = [GROUP, PEOPLE, *(Column(f"Rate {words}", key, PERCENT) for key, words in sides.items())]
     moved += [Column("Share who gain", "gained", PERCENT), Column("Share who lose", "lost", PERCENT)]
     path = [Column("Worst ratio", "worst_ratio", ratio), Column("Accuracy", "accuracy", PERCENT)]
@@ -83,7 +85,7 @@ def _parity(details: Data) -> list[Block]:
         ),
         before_and_after("gains", "Who gains and who loses", changes, sides, caption),
         Text(_promise(details)),
-        Table("The check on rows that the method kept out of its training", checked, [check], terminal=False),
+        Table("The method's own check", checked, [check]),
         Table("Who gains and who loses", moved, changes, f"{caption} Shares are of the whole group."),
         Table("The frontier in figures", path, points).tucked(),
     ]
@@ -93,12 +95,12 @@ def _promise(details: Data) -> str:
     outcome = "reached" if details["target_met"] else "did not reach"
     text = (
         f"The method aimed at a ratio of {details['target']:g} in {_CONSTRAINED[details['constraint']]}, "
-        f"with {details['confidence']:.0%} confidence, and by its own checks {outcome} it."
+        f"with {details['confidence']:.0%} confidence, and by its own estimate {outcome} it."
     )
     if details["training_ratio"] is None or details["chance"] is None:
         return text
-    ratio, chance = ratio_style(details["target"]).write(details["training_ratio"]), details["chance"]
-    sure = "over 99%" if chance > 0.99 else f"{chance:.0%}"
+    ratio = ratio_style(details["target"]).write(details["training_ratio"])
+    sure = CHANCE.write(details["chance"])
     return (
         f"{text} Its ratio on the training rows is {ratio}, and the chance that the target holds is {sure}."
     )
