@@ -40,7 +40,7 @@ def test_a_notebook_gets_one_sandboxed_frame(hires):
     frame = re.fullmatch(
         r'<iframe [^<>]*sandbox="allow-scripts"[^<>]* srcdoc="([^"<>]*)"></iframe>', hires._repr_html_()
     )
-    assert html.unescape(frame[1]) == hires.to_html()
+    assert html.unescape(frame[1]) == re.sub(r"<nav.*</nav>\n", "", hires.to_html(), flags=re.DOTALL)
 
 
 def test_the_workbook_stores_figures_as_numbers(hires, tmp_path):

@@ -16,8 +16,8 @@ from evenhand.report.document import MOST_PAGE_ROWS, Document, Slider
 _SIGNS = {"passes": "✓", "fails": "✕", "inconclusive": "?"}
 
 
-def render(document: Document) -> str:
-    return _template().render(document=document)
+def render(document: Document, contents: bool = True) -> str:
+    return _template().render(document=document, contents=contents)
 
 
 def write(document: Document, path: Path) -> None:
@@ -25,8 +25,9 @@ def write(document: Document, path: Path) -> None:
 
 
 def framed(document: Document) -> str:
+    """It has no list of contents, whose links would load the notebook's own address into the frame."""
     look = "width:100%;height:720px;border:1px solid #c5ccd5;resize:vertical"
-    title, page = escape(visible(document.title)), escape(render(document))
+    title, page = escape(visible(document.title)), escape(render(document, contents=False))
     return f'<iframe title="{title}" sandbox="allow-scripts" style="{look}" srcdoc="{page}"></iframe>'
 
 

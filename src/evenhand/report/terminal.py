@@ -31,7 +31,9 @@ def render(document: Document) -> Line:
 def show(document: Document) -> None:
     console = Console(force_jupyter=False, highlight=False)
     text = render(document)
-    text.plain = text.plain.replace("–", "-").encode(console.encoding, "replace").decode(console.encoding)
+    if not console.encoding.startswith("utf"):
+        plainer = text.plain.translate(str.maketrans("–“”×", '-""x'))
+        text.plain = plainer.encode(console.encoding, "replace").decode(console.encoding)
     console.print(text, soft_wrap=True)
 
 

@@ -27,7 +27,9 @@ INTERVALS = (
     "Ranges beside figures are 95% intervals: Wilson's for rates, and built from those for gaps and ratios. "
     "Those of impact ratios are wider where several groups could have been the best. "
     "Gaps between rates are in percentage points, the group's minus the reference group's. “Selected” and "
-    "“positive” always mean the favourable outcome."
+    "“positive” always mean the favourable outcome. A figure is n/a if there is nothing to divide by: AUC "
+    "and balance need scored people of each label, and tests across strata need strata in which both groups "
+    "are present and decisions differ."
 )
 _WEIGHTS = (
     "Rates use the sampling weights and counts are people, so a rate need not equal the quotient of its "
