@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evenhand.diagnostics.nearest import Links, Space, nearest
 from evenhand.errors import InputError
 from evenhand.measures.intervals import Share
 from evenhand.methods.encoding import Encoder
+from evenhand.methods.inputs import read_labels, to_frame
+from evenhand.rules import sensitive_rules
 
 EXACT_ROWS = 50_000  #: up to this many different rows, everybody's neighbours are found
 QUERIES = 2_000  #: above it, this many people are drawn
@@ -102,3 +106,33 @@ class Neighbours:
                 used.update(rows)
                 pairs.append({"rows": rows, "distance": float(distance[link]), "gap": float(gap[link])})
         return pairs
+
+
+def consistency(
+    X: Any,
+    decisions: Any,
+    *,
+    sensitive: str | Sequence[str] | None = None,
+    k: int = 5,
+    include_self: bool = False,
+    queries: int | None = None,
+    seed: int = 0,
+) -> Consistency:
+    """How often a person's decision matches those of the ``k`` people most like them in ``X``.
+
+    The ``sensitive`` columns do not count towards likeness. For the rest, see ``Neighbours.of``.
+
+    >>> consistency([[0], [1], [10], [11]], [0, 1, 0, 1], k=1).value
+    0.0
+    """
+    frame = to_frame(X)
+    if sensitive is not None:
+        frame = frame.drop(columns=[rule.column for rule in sensitive_rules(sensitive, frame.columns)])
+    if frame.empty:
+        raise InputError("Consistency needs rows, and at least one column that is not sensitive.")
+    given = np.asarray(decisions)
+    if given.shape == (len(frame),) and pd.notna(given).all() and (given == given[0]).all():
+        favoured = np.ones(len(frame))
+    else:
+        favoured = read_labels(decisions, None, len(frame), must_know=False)[2]
+    return Neighbours.of(*Encoder.fit(frame), k, include_self, seed, queries).consistency(favoured)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 from evenhand.errors import InputError, listing
 from evenhand.groups import distinct
 from evenhand.methods.base import FairClassifier
-from evenhand.methods.learners.own import JUST_UNDER_HALF
+from evenhand.methods.learners.own import on_side
 from evenhand.rules import find_column
 from evenhand.values import key, plain
 
@@ -23,9 +24,10 @@ class Scorer:
     model: Any
     favorable: Any
     classes: list[Any]  #: empty if the model does not say
+    hidden: Sequence[str] = ()  #: outcome columns, which a model that names no columns is not given
 
     @classmethod
-    def of(cls, model: Any, favorable: Any = None) -> Scorer:
+    def of(cls, model: Any, favorable: Any = None, hidden: Sequence[str] = ()) -> Scorer:
         if not hasattr(model, "predict"):
             raise InputError(f"The model must have a predict method; got a {type(model).__name__}.")
         if isinstance(model, FairClassifier):
@@ -43,7 +45,7 @@ class Scorer:
         favorable = 1 if favorable is None else plain(favorable)
         if classes and key(favorable) not in keys:
             raise InputError(f"The model predicts {listing(classes)}, never {favorable!r}.")
-        return cls(model, classes[keys.index(key(favorable))] if classes else favorable, classes)
+        return cls(model, classes[keys.index(key(favorable))] if classes else favorable, classes, hidden)
 
     def label(self, score: float) -> Any:
         """The decision that a score stands for, in the model's own labels."""
@@ -56,7 +58,7 @@ class Scorer:
         if isinstance(self.model, FairClassifier) and not self.model._learner().frozen:
             names = self.model.required_columns_
         else:
-            names = getattr(self.model, "feature_names_in_", frame.columns)
+            names = getattr(self.model, "feature_names_in_", [c for c in frame if c not in self.hidden])
         return [find_column(name, frame.columns) for name in names]
 
     def scores(self, frame: pd.DataFrame) -> np.ndarray:
@@ -72,7 +74,7 @@ class Scorer:
         if not (self.classes and hasattr(model, "predict_proba")):
             return chosen.astype(float)
         score = np.asarray(model.predict_proba(inputs), dtype=float)[:, self.classes.index(self.favorable)]
-        return np.where(chosen, np.maximum(score, 0.5), np.minimum(score, JUST_UNDER_HALF))
+        return on_side(score, chosen)
 
     def _favoured(self, decisions: Any) -> np.ndarray:
         codes, values, _ = distinct(pd.Series(np.ravel(decisions)))

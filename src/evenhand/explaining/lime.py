@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from evenhand.methods.encoding import Feature
 from evenhand.progress import track
 
 Score = Callable[[np.ndarray], np.ndarray]
+Spread = tuple[tuple[float, ...], tuple[float, ...]]  #: a column's typical values, and their shares
 
 SAMPLES = 1_000
 _CELLS = 20_000_000  #: the most values that the perturbed rows of one batch may hold
@@ -30,26 +32,33 @@ class Lime:
 
     kept: np.ndarray
     drawn: np.ndarray
+    offered: list[tuple[np.ndarray, np.ndarray]]  #: each column's different drawn values, and each sample's
     operator: np.ndarray  #: turns the samples' scores into the coefficients, and last the intercept
 
     @classmethod
     def plan(cls, features: list[Feature], samples: int | None = None, seed: int = 0) -> Lime:
-        size, rng = len(features), np.random.default_rng(seed)
+        return cls._plan(tuple(map(_spread, features)), samples, seed)
+
+    @classmethod
+    @lru_cache(maxsize=4)
+    def _plan(cls, spreads: tuple[Spread, ...], samples: int | None, seed: int) -> Lime:
+        size, rng = len(spreads), np.random.default_rng(seed)
         samples = max(SAMPLES, 10 * size) if samples is None else samples
         if samples < 4 * (size + 1):
             raise InputError(f"LIME needs at least {4 * (size + 1)} samples for {size} columns.")
         half = rng.random(((samples + 1) // 2, size)) < 0.5
         kept = np.vstack([half, ~half])[:samples]
         drawn = np.zeros(kept.shape)
-        for position, feature in enumerate(features):
+        for position, spread in enumerate(spreads):
             replaced = ~kept[:, position]
-            drawn[replaced, position] = rng.permutation(_typical(feature, replaced.sum()))
+            drawn[replaced, position] = rng.permutation(_typical(spread, replaced.sum()))
         bins = min(8, samples // (8 * size))
         controls = [_controls(drawn[:, position], ~kept[:, position], bins) for position in range(size)]
         design = np.column_stack([kept, np.ones(samples), *controls])
         weighted = design.T * np.exp(-(~kept).sum(axis=1) / (2 * _KERNEL**2 * size))
         inverse = np.linalg.pinv(weighted @ design, hermitian=True)
-        return cls(kept, drawn, inverse[: size + 1] @ weighted)
+        offered = [np.unique(column, return_inverse=True) for column in drawn.T]
+        return cls(kept, drawn, offered, inverse[: size + 1] @ weighted)
 
     def contributions(self, score: Score, rows: np.ndarray) -> np.ndarray:
         """What keeping each value adds to the score, against a typical value, and last the intercept."""
@@ -63,7 +72,10 @@ class Lime:
 
     def _scores(self, score: Score, rows: np.ndarray) -> np.ndarray:
         """Score each row's samples. Many are alike, so each is numbered and scored once."""
-        found = [np.unique(column, return_inverse=True) for column in np.vstack([rows, self.drawn]).T]
+        found = []
+        for column, (offered, drawn) in zip(rows.T, self.offered, strict=True):
+            values, codes = np.unique(np.r_[column, offered], return_inverse=True)
+            found.append((values, np.r_[codes[: len(rows)], codes[len(rows) :][drawn]]))
         sizes = [len(values) for values, _ in found]
         if math.prod(sizes) >= 2**63:
             perturbed = np.where(self.kept, rows[:, None], self.drawn)
@@ -78,13 +90,17 @@ class Lime:
         return score(perturbed)[place].reshape(len(rows), -1)
 
 
-def _typical(feature: Feature, count: int) -> np.ndarray:
-    """Values in the proportions of the training rows, gaps included."""
+def _spread(feature: Feature) -> Spread:
     if feature.is_category:
-        values, shares = np.arange(len(feature.levels)), np.array(feature.shares)
-    else:
-        values = np.array(feature.quantiles)
-        shares = np.full(len(values), (1 - feature.gaps) / max(len(values), 1))
+        return tuple(range(len(feature.levels))), tuple(feature.shares)
+    return tuple(feature.quantiles), tuple(
+        (1 - feature.gaps) / len(feature.quantiles) for _ in feature.quantiles
+    )
+
+
+def _typical(spread: Spread, count: int) -> np.ndarray:
+    """Values in the proportions of the training rows. Whatever share is left over is gaps."""
+    values, shares = spread
     return np.append(values, np.nan)[np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)]
 
 

@@ -10,11 +10,12 @@ import pandas as pd
 from evenhand.errors import InputError
 from evenhand.explaining.factors import Factors
 
+REASONS = 4
 _NOTHING = 1e-9  #: a smaller contribution is rounding
 
 
 def main_reasons(
-    model: Any, X: Any, count: int = 4, *, background: Any = None, favorable: Any = None
+    model: Any, X: Any, count: int = REASONS, *, background: Any = None, favorable: Any = None
 ) -> pd.DataFrame:
     """The factors that count most against each unfavourable decision, as ``reason_1`` and so on.
 

@@ -1,0 +1,135 @@
+"""A structural model with additive noise, fitted along the user's graph (Kusner et al. 2017)."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.diagnostics.graph import Graph
+from evenhand.errors import InputError, suggestion
+from evenhand.methods.encoding import Encoder
+from evenhand.methods.inputs import to_frame
+from evenhand.methods.learners import Boosting
+from evenhand.methods.rows import Rows
+from evenhand.rules import find_column
+
+#: From a node's values, its causes as they were and its causes as they would be, to its new values.
+Equation = Callable[[np.ndarray, Rows, Rows], np.ndarray]
+
+ASSUMPTIONS = [
+    "The graph is right and complete: no two of its columns have a common cause that it leaves out.",
+    "Each number is a function of its causes plus noise that is independent of them and stays with the "
+    "person. The function is linear, unless boosting predicts unseen rows clearly better.",
+    "Each category is the one with the highest linear score plus Gumbel noise (Oberst and Sontag 2019). The "
+    "data cannot tell that noise exactly, so one seeded draw that agrees with the row is used.",
+    "Blanks, and columns that the attribute does not reach in the graph, stay as they are.",
+]
+_MOST_FITTED, _MOST_CATEGORIES = 50_000, 100
+
+
+class StructuralModel:
+    """One equation for each column that the given causes reach."""
+
+    def __init__(self, frame: pd.DataFrame, graph: Graph, causes: Sequence[str], seed: int = 0) -> None:
+        self.graph, self.seed = graph, seed
+        if len(frame) > _MOST_FITTED:
+            frame = frame.sample(_MOST_FITTED, random_state=seed)
+        self.encoder, features = Encoder.fit(frame[list(graph.parents)])
+        self.places = {name: position for position, name in enumerate(self.encoder.names)}
+        self.equations: dict[str, Equation] = {}
+        self.forms: dict[str, str] = {}
+        for node in dict.fromkeys(node for cause in causes for node in graph.descendants([cause])):
+            rows = self._causes(node, features).replace(y=features[:, self.places[node]])
+            rows = rows.take(~np.isnan(rows.y))
+            count = len(np.unique(rows.y))
+            is_category = self.encoder.features[self.places[node]].is_category
+            if count == 0 or (is_category and count > _MOST_CATEGORIES):
+                raise InputError(
+                    f"{node!r} in the graph must hold numbers or at most 100 repeated categories."
+                )
+            fit = _choice if count > 1 and (is_category or count == 2) else _number
+            self.forms[node], self.equations[node] = fit(rows, seed)
+
+    def _causes(self, node: str, features: np.ndarray) -> Rows:
+        places = [self.places[parent] for parent in self.graph.parents[node]]
+        return Rows(Encoder([self.encoder.features[place] for place in places]), features[:, places])
+
+    def propagate(self, frame: pd.DataFrame, edited: pd.DataFrame, causes: Sequence[str]) -> pd.DataFrame:
+        """Carry the edits of ``causes`` down the graph, with each person's own noise."""
+        actual, imagined, result = self.encoder.encode(frame), self.encoder.encode(edited), edited.copy()
+        for node in self.graph.descendants(causes):
+            place, before, after = self.places[node], self._causes(node, actual), self._causes(node, imagined)
+            moved = ~np.isclose(before.features, after.features, 0, 0, equal_nan=True).all(axis=1)
+            moved &= ~np.isnan(actual[:, place])
+            if moved.any():
+                values = self.equations[node](actual[moved, place], before.take(moved), after.take(moved))
+                imagined[moved, place] = values
+                decoded = self.encoder.features[place].decode(imagined[:, place]).set_axis(frame.index)
+                lost = decoded.isna() & frame[node].notna()  # such as a category too rare to be encoded
+                result[node] = decoded.astype(object).mask(lost, frame[node]) if lost.any() else decoded
+        return result
+
+
+def _number(rows: Rows, seed: int) -> tuple[str, Equation]:
+    from sklearn.linear_model import Ridge
+
+    def linear(part: Rows) -> Callable[[Rows], np.ndarray]:
+        model = Ridge(alpha=1e-6, solver="lsqr", tol=1e-12).fit(part.design(), part.y)
+        return lambda causes: model.predict(causes.design())
+
+    def boosting(part: Rows) -> Callable[[Rows], np.ndarray]:
+        centre = part.y.mean()  # LightGBM keeps its targets in single precision
+        model = Boosting.fit(part.replace(y=part.y - centre), seed, objective="regression")
+        return lambda causes: model.score(causes) + centre
+
+    fit = linear
+    if len(rows) >= 500:
+        held = np.random.default_rng(seed).random(len(rows)) < 0.3
+        errors = [np.var(rows.y[held] - f(rows.take(~held))(rows.take(held))) for f in (linear, boosting)]
+        fit = boosting if errors[1] < 0.97 * errors[0] else linear
+    mean = fit(rows)
+    return fit.__name__, lambda values, before, after: values + (mean(after) - mean(before))
+
+
+def _choice(rows: Rows, seed: int) -> tuple[str, Equation]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    values, codes = np.unique(rows.y, return_inverse=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model = LogisticRegression(max_iter=500).fit(rows.design(), codes)
+
+    def equation(observed: np.ndarray, before: Rows, after: Rows) -> np.ndarray:
+        old, new = (np.maximum(model.predict_proba(causes.design()), 1e-300) for causes in (before, after))
+        # Gumbel-max as a race of exponential clocks: the observed category rang first, the others later.
+        rng = np.random.default_rng([seed, len(values), *np.bincount(codes)])
+        later = rng.exponential(size=old.shape) / old * (values != observed[:, None])
+        clocks = (rng.exponential(size=(len(old), 1)) + later) * old / new
+        return np.where(np.isin(observed, values), values[clocks.argmin(axis=1)], observed)
+
+    return "choice", equation
+
+
+def as_categories(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """Group codes such as 1, 2 and 3 are names, not amounts."""
+    return frame.astype(dict.fromkeys(columns, "category"))
+
+
+def counterfactuals(X: Any, graph: Any, changes: Mapping[str, Any], *, seed: int = 0) -> pd.DataFrame:
+    """The table as it would be, had everybody had the values in ``changes``, such as ``{"sex": "F"}``."""
+    frame = to_frame(X)
+    parsed, edited = Graph.parse(graph, frame.columns), frame.copy()
+    causes = [parsed.node(find_column(name, frame.columns)) for name in changes]
+    model = StructuralModel(frame, parsed, causes, seed)
+    for cause, value in zip(causes, changes.values(), strict=True):
+        edited[cause] = value
+        feature = model.encoder.features[model.places[cause]]
+        if np.isnan(feature.encode(edited[cause][:1])).any():
+            hint = suggestion(str(value), feature.levels)
+            raise InputError(f"The value {value!r} never occurs in {cause!r}. {hint}")
+    return model.propagate(frame, edited, causes)
