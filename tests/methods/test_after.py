@@ -48,7 +48,7 @@ def test_reject_option_overrules_the_least_sure_decision():
 @pytest.mark.parametrize("rate", ["selection_rate", "tpr"])
 def test_reject_option_reaches_its_target(rate):
     model, table = over_scores(eh.RejectOptionClassifier, X.group, SCORES, Y, rate=rate, target=0.95)
-    among = Y >= (rate == "tpr")
+    among = (rate == "tpr") <= Y
     assert worst_ratio(X.group[among], model.predict(table)[among]) >= 0.95
 
 

@@ -24,6 +24,11 @@ def draws(rows: Rows, seed: int) -> np.ndarray:
     return (pd.util.hash_array(hashed + np.uint64(seed)) >> np.uint64(11)) / 2.0**53
 
 
+def in_fixed_order(rows: Rows) -> Rows:
+    """The rows in an order set by their contents, for a solver that would magnify rounding in its sums."""
+    return rows.take(np.argsort(draws(rows, 0) + rows.y, kind="stable"))
+
+
 def pick(chances: np.ndarray, which: np.ndarray, draw: np.ndarray) -> np.ndarray:
     """For each draw, a column picked with the chances in row ``which`` of the table."""
     steps = 1 << 32

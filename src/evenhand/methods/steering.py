@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from evenhand.errors import InputError
@@ -16,7 +17,7 @@ from evenhand.methods.base import FairClassifier
 from evenhand.methods.learners import Learner, Model
 from evenhand.methods.rows import Rows, deal, hold_out
 
-MAX_STEERED = 64  #: a solver's work grows with its constraints, so only so many subgroups get one
+MAX_STEERED = 64  #: for the solvers whose work grows with rows × subgroups
 
 
 def measurable(
@@ -27,11 +28,13 @@ def measurable(
     return known[sizeable(tally[known].share(rate), everyone)]
 
 
-def steered(method: FairClassifier, rows: Rows, rate: str = "selection_rate") -> np.ndarray:
+def steered(
+    method: FairClassifier, rows: Rows, rate: str = "selection_rate", most: int | None = MAX_STEERED
+) -> np.ndarray:
     """The subgroups that a method constrains. To constrain a tiny one would be to fit its noise."""
     tally = rows.tally(rows.y, len(method.subgroups_))
     groups = measurable(method.subgroups_, tally, rate)
-    largest = np.sort(groups[np.argsort(-tally.people[groups].sum(axis=1), kind="stable")[:MAX_STEERED]])
+    largest = np.sort(groups[np.argsort(-tally.people[groups].sum(axis=1), kind="stable")[:most]])
     if left := int(method.subgroups_.known.sum()) - len(largest):
         note = f"The smallest {left:,} subgroup(s) took part in training, but were not evened out."
         method.notes_ += [note] * (note not in method.notes_)
@@ -44,11 +47,11 @@ def positions(groups: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 
 
 def averager(groups: np.ndarray, chosen: np.ndarray) -> sparse.csr_array:
-    """A matrix that takes a value per row to its mean in each of the ``chosen`` subgroups."""
-    place = positions(groups, chosen)
-    inside = np.flatnonzero(place < len(chosen))
-    share = 1 / np.bincount(place)[place[inside]]
-    return sparse.csr_array((share, (place[inside], inside)), shape=(len(chosen), len(groups)))
+    """A matrix that takes a value per row to its mean in each ``chosen`` subgroup, in order of appearance."""
+    inside = np.flatnonzero(np.isin(groups, chosen))
+    place = pd.factorize(groups[inside])[0]
+    share = 1 / np.bincount(place)[place]
+    return sparse.csr_array((share, (place, inside)), shape=(len(chosen), len(groups)))
 
 
 def sample(rows: Rows, size: int, rng: np.random.Generator) -> Rows:

@@ -12,6 +12,7 @@ from scipy.special import expit, softmax
 
 from evenhand.methods.base import About
 from evenhand.methods.before.preprocessor import Preprocessor
+from evenhand.methods.chance import in_fixed_order
 from evenhand.methods.rows import Rows
 from evenhand.methods.steering import averager, require_within, sample, steered
 
@@ -58,7 +59,7 @@ class LFRClassifier(Preprocessor):
         require_within("prototypes", self.prototypes, 2, 1_000, whole=True)
         require_within("parity", self.parity, 0)
         require_within("fidelity", self.fidelity, 0)
-        groups, rows = steered(self, rows), sample(rows, _SAMPLE, rng)
+        groups, rows = steered(self, rows), in_fixed_order(sample(rows, _SAMPLE, rng))
         loss = Loss(rows.design(), rows.y, averager(rows.groups, groups), self.parity, self.fidelity)
         start = np.column_stack(
             [

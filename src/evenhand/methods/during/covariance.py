@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.methods.base import About, FairClassifier
+from evenhand.methods.chance import in_fixed_order
 from evenhand.methods.during.linear import NOT_CONVERGED, LinearProblem
 from evenhand.methods.rows import Rows
 from evenhand.methods.steering import averager, require_within, steered
@@ -42,7 +43,8 @@ class CovarianceClassifier(FairClassifier):
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
         require_within("allowance", self.allowance, 0, 1)
-        groups, problem = steered(self, rows), LinearProblem(rows)
+        rows = in_fixed_order(rows)
+        groups, problem = steered(self, rows, most=None), LinearProblem(rows)
         bound = Bound(averager(rows.groups, groups), np.zeros(len(groups)))
         problem.solve()
         before = bound.largest(problem.log_odds())

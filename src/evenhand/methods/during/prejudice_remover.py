@@ -38,7 +38,7 @@ class PrejudiceRemoverClassifier(FairClassifier):
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
         require_within("eta", self.eta, 0)
-        groups = np.unique(positions(rows.groups, steered(self, rows)), return_inverse=True)[1]
+        groups = np.unique(positions(rows.groups, steered(self, rows, most=None)), return_inverse=True)[1]
         problem = LinearProblem(rows)
         problem.solve(partial(prejudice, groups=groups, eta=self.eta))
         if not problem.converged:
