@@ -57,7 +57,10 @@ def command(
         for name in QUESTIONS:
             if name not in answers and name in needed(answers):
                 answers[name] = _ask(name)
-    emit(guide(**answers, **data), as_json, report, inputs)
+    advice = guide(**answers, **data)
+    emit(advice, as_json, report, inputs)
+    if not as_json:
+        click.echo(advice.to_run())
 
 
 def _ask(name: str) -> str:

@@ -61,6 +61,7 @@ CREDIT = (
     "The questions draw on Makhlouf, Zhioua and Palamidessi, “On the applicability of machine learning "
     "fairness notions” (2021), and on the Aequitas fairness tree. This guide reproduces neither diagram."
 )
+TO_RUN = "Run these, with your own names in place of the words in capitals:"
 CONFLICTS = [
     "Equal selection rates and equalized odds cannot both hold, unless the decisions ignore the label.",
     "Equal selection rates cannot hold together with equal positive and negative predictive values.",
@@ -94,6 +95,13 @@ class Guidance(Result):
     @property
     def commands(self) -> list[str]:
         return list(self.data["commands"])
+
+    def to_run(self) -> str:
+        """The commands for a terminal: on one line each, however long, so that they can be pasted."""
+        return "\n".join(["", TO_RUN, *self.commands])
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__().rstrip()}\n{self.to_run()}"
 
 
 def needed(answers: dict[str, Any]) -> list[str]:

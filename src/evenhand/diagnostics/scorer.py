@@ -55,11 +55,14 @@ class Scorer:
 
     def columns(self, frame: pd.DataFrame) -> list[str]:
         """The frame's columns that the model reads: all of them unless it names some."""
-        if isinstance(self.model, FairClassifier) and not self.model._learner().frozen:
-            names = self.model.required_columns_
-        else:
-            names = getattr(self.model, "feature_names_in_", [c for c in frame if c not in self.hidden])
-        return [find_column(name, frame.columns) for name in names]
+        model, visible = self.model, [name for name in frame if name not in self.hidden]
+        if not isinstance(model, FairClassifier):
+            return [find_column(name, frame.columns) for name in getattr(model, "feature_names_in_", visible)]
+        needed = model.find_columns(frame.columns)
+        if not model._learner().frozen:
+            return needed
+        trained_on = getattr(model, "feature_names_in_", visible)  # the fitted model may read any of them
+        return list(dict.fromkeys([*needed, *(name for name in trained_on if name in visible)]))
 
     def scores(self, frame: pd.DataFrame) -> np.ndarray:
         """From 0 to 1 for each row. It is 0.5 or more exactly where ``predict`` is favourable."""

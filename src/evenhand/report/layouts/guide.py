@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from evenhand.diagnostics.guidance import TO_RUN
 from evenhand.groups import group_label
 from evenhand.report.columns import Column
 from evenhand.report.document import Document, Section, Table, Text
@@ -10,14 +11,13 @@ from evenhand.report.layouts.groups import Data, favourable
 
 def layout(data: Data) -> Document:
     others = Table("Also look at", [Column("Measure", "title"), Column("Meaning", "text")], data["also"])
-    commands = ["Put your own names in place of the words in capitals.", *data["commands"]]
     return Document(
         "Which measure, and which method",
         favourable(data["favourable"]),
         data["finding"],
         sections=[
             Section("Why", [Text(" ".join(data["reasons"])), others]),
-            Section("What to run", [Text(line) for line in commands]),
+            Section("What to run", [Text(line, terminal=False) for line in (TO_RUN, *data["commands"])]),
             Section("What cannot hold together", [Text(line) for line in _conflicts(data)]),
         ],
         notes=data["notes"],
