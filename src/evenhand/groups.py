@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evenhand.errors import InputError
-from evenhand.rules import Rule, Split, find_column
+from evenhand.rules import Rule, Split, find_column, outline
 from evenhand.storable import storable
 from evenhand.values import Levels, key
 
@@ -79,6 +79,7 @@ class Attribute:
         require_few_groups(len(values) // 10, [rule.column])  # even ten spellings of each are too many
         levels = Levels.of(values, counts)
         require_few_groups(len(levels.names), [rule.column])
+        _refuse_near_twins(rule.column, levels.names)
         return cls(rule.column, levels.names, None, levels.notes(rule.column))
 
     def codes(self, values: Sequence[Any]) -> np.ndarray:
@@ -95,6 +96,14 @@ class Attribute:
 
     def name(self, code: int) -> Any:
         return None if code < 0 else self.names[code]
+
+
+def _refuse_near_twins(column: str, names: list[Any]) -> None:
+    """``Female.`` beside ``Female`` may be one group or two, and a guess either way could be wrong."""
+    seen: dict[Any, Any] = {}
+    for name in names:
+        if (first := seen.setdefault(outline(name), name)) is not name:
+            raise InputError(f"{column!r} holds {name!r} beside {first!r}. Spell them alike, or rename one if they differ.")
 
 
 def _refuse_measurement(column: str, values: Sequence[Any]) -> None:
@@ -169,7 +178,7 @@ class Subgroups:
     @property
     def known(self) -> np.ndarray:
         """For each subgroup, whether none of its values is blank."""
-        return (self.table >= 0).all(axis=1)
+        return self.table.min(axis=1) >= 0
 
     @property
     def notes(self) -> list[str]:

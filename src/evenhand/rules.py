@@ -133,23 +133,23 @@ class Rule:
         return Split(self, [names[found] for found in chosen], inside, f"not {inside}", others, notes)
 
     def _refuse_near_miss(self, chosen: list[Any], others: list[Any]) -> None:
-        outlines = {_outline(name): name for name in chosen}
+        outlines = {outline(name): name for name in chosen}
         for other in others:
-            if (twin := outlines.get(_outline(other))) is not None:
+            if (twin := outlines.get(outline(other))) is not None:
                 raise InputError(
                     f"{self.column!r} holds {other!r} beside {twin!r}. If they mean the same, "
                     f"write '{self},{other}'; if not, rename one."
                 )
 
 
-def _outline(value: Any) -> Key | None:
+def outline(value: Any) -> Key | None:
     """A value without the marks that slip in by accident: accents, stops, quotes, inner hyphens."""
     found = key(value)
     if not isinstance(found, str):
         return found
     text = "".join(c for c in unicodedata.normalize("NFKD", found) if unicodedata.category(c) not in "Mn Cf")
     text = re.sub(r"(?<=[^\W\d])[-_](?=\w)|\s", "", text.strip(".,;:!'\"` "))
-    return _SHORT_FORMS.get(text, key(text))
+    return _SHORT_FORMS.get(text, key(text) or found)
 
 
 @storable("split")
@@ -170,7 +170,7 @@ class Split:
             numbers = to_numbers(values, self.rule.column)
             single = getattr(values, "dtype", None) == np.float32
             return np.where(np.isnan(numbers), -1, self.rule.meets(numbers, single=single))
-        side = {**dict.fromkeys([None, *PLACEHOLDERS], -1), **{key(name): 1 for name in self.chosen}}
+        side: dict[Any, int] = {**dict.fromkeys([None, *PLACEHOLDERS], -1), **{key(name): 1 for name in self.chosen}}
         return np.array([side.get(key(value), 0) for value in values], dtype=np.intp)
 
     def classes(self) -> tuple[Any, Any]:

@@ -160,7 +160,7 @@ def _read(node: Any, archive: zipfile.ZipFile) -> Any:
         case "skops":
             return _load_foreign(archive.read(node["file"]))
         case "method":
-            value = method_class(node["name"])()  # a setting newer than the file keeps its default
+            value: Any = method_class(node["name"])()  # a setting newer than the file keeps its default
         case _:
             value = object.__new__(STORABLE[node["name"]])
     vars(value).update({name: _read(item, archive) for name, item in node["state"].items()})

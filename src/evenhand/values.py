@@ -50,7 +50,7 @@ def key(value: Any) -> Key | None:
     value = plain(value)
     if not isinstance(value, str):
         return int(value) if isinstance(value, bool) else value
-    text = unicodedata.normalize("NFC", value).casefold()
+    text = unicodedata.normalize("NFKC", value).casefold()
     if text in ("true", "false"):
         return int(text == "true")
     if _PLAIN_NUMBER.fullmatch(text):
@@ -92,7 +92,8 @@ class Levels:
                 seen, spelling = spellings.setdefault(found, {}), plain(value)
                 seen[spelling] = seen.get(spelling, 0) + (1 if counts is None else counts[position])
         ranks: dict[Key | None, int] = {None: -1}
-        names, merged = [], []
+        names: list[Any] = []
+        merged = []
         for found in sorted(spellings, key=order):
             ranked = [s for s, _ in sorted(spellings[found].items(), key=lambda s: (-s[1], str(s[0])))]
             ranks[found] = len(names)

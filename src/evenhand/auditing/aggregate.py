@@ -103,6 +103,8 @@ class Aggregation:
         frame, sums = self._prepared()
         frame = frame.filter(~self._blank(self.request.score.column)).with_columns(score=self._score())
         score = nw.col("score")
+        if self.request.count:
+            frame = frame.filter(nw.col("people") > 0)
         if within:
             frame = frame.filter(score.is_between(*within))
         bins = [((score.clip(low, high) - low) * (steps / (high - low))).floor() for low, high in ranges]
@@ -123,7 +125,7 @@ def _flag(condition: nw.Expr) -> nw.Expr:
 
 def _collect(frame: Any, keys: list[str], sums: dict[str, nw.Expr]) -> pd.DataFrame:
     grouped = frame.group_by(list(dict.fromkeys(keys))).agg(**sums)
-    if not grouped.implementation.is_dask():  # Dask's head() would count twice
+    if not nw.dependencies.is_dask_dataframe(grouped.to_native()):  # Dask's head() would count twice
         grouped = grouped.head(MAX_CELLS + 1)
     if isinstance(grouped, nw.LazyFrame):
         grouped = grouped.collect()

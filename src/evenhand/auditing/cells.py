@@ -154,7 +154,7 @@ class Decoder:
             )[kept]
 
         decisions = sides(self.decision)
-        kept = decisions >= 0
+        kept = (decisions >= 0) & (_people(counts) > 0)
         weights = [
             counts[name].to_numpy(dtype=float)[kept] if request.weight else None
             for name in ("weight", "square")
@@ -163,8 +163,9 @@ class Decoder:
             list(map(coded, request.sensitive, self.attributes)),
             kinds(decisions, sides(self.label) if self.label else None)[kept],
             _people(counts)[kept],
-            *weights,
-            strata=list(map(coded, request.strata, self.strata)),
+            weights[0],
+            weights[1],
+            list(map(coded, request.strata, self.strata)),
         )
         return cells, kept
 

@@ -25,6 +25,7 @@ class Scores:
     def __init__(self, table: Table, bins: ScoreBins, sign: int) -> None:
         self.table, self.bins, self.sign, self.size = table, bins, sign, len(table.groups)
         self.groups = table.grouping.locate([bins.cells.groups[position] for position in table.positions])
+        self.is_reference = np.arange(self.size) == table.reference
         kind = bins.cells.kind
         self.labels = np.select([np.isin(kind, (TP, FN)), np.isin(kind, (FP, TN))], [1, 0], -1)
 
@@ -34,7 +35,7 @@ class Scores:
         columns = {
             "scored": whole(above.people),
             "scoring_rate": rates,
-            "scoring_ratio": ratio(rates, reference),
+            "scoring_ratio": ratio(rates, reference).exact_at(self.is_reference),
         }
         if self.table.labelled:
             columns.update(self._by_label(), calibration=self._calibration())
@@ -66,7 +67,7 @@ class Scores:
         area = auc(self.groups + 1, self.size + 1, bins.bins, self.labels, bins.weight)[1:]
         found["auc"] = auc_interval(area, *(share.size for _, share in classes.values()))
         references = {name: Estimate(*(end[[self.table.reference]] for end in found[name])) for name in found}
-        return {**found, **{f"{name}_gap": difference(found[name], references[name]) for name in found}}
+        return {**found, **{f"{name}_gap": difference(found[name], references[name]).exact_at(self.is_reference) for name in found}}
 
     def _starts(self, count: int) -> np.ndarray:
         """The first bins of about ``count`` bands of equal weight; with few scores, of each score."""

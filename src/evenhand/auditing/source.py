@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import narwhals as nw
 
 from evenhand.errors import InputError
-from evenhand.tables import ReadOptions, as_frame, is_path, open_table
+from evenhand.tables import ReadOptions, as_frame, is_path, open_table, reading
 
 
 class Source:
@@ -71,9 +70,12 @@ def open_source(data: Any, options: ReadOptions | None) -> Iterator[Source]:
         yield Source(data)
         return
     words = [os.fspath(data) if isinstance(data, str | os.PathLike) else data.name]
-    for name, value in dataclasses.asdict(options or ReadOptions()).items():
-        values = [",".join(value)] if name == "columns" and value else value
-        for item in values if isinstance(values, list | tuple) else [values] * bool(values):
-            words += ["--" + name.replace("_", "-"), str(item)]
-    with open_table(data, options) as table:
-        yield FileSource(table, words)
+    table = open_table(data, options)
+    with nullcontext() if table is data else table, reading(table.name):
+        yield FileSource(table, words + _flags(options or ReadOptions()))
+
+
+def _flags(options: ReadOptions) -> list[str]:
+    given = [("--sheet", options.sheet), ("--columns", ",".join(options.columns or ())), ("--decimal", options.decimal)]
+    given += [("--text", column) for column in options.text]
+    return [str(word) for pair in given if pair[1] for word in pair]

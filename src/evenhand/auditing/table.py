@@ -11,7 +11,7 @@ from evenhand.auditing.records import records, whole
 from evenhand.errors import InputError, suggestion
 from evenhand.groups import group_label
 from evenhand.measures.contrasts import contrast, error_balance
-from evenhand.measures.intervals import Z95, Estimate, Share, difference, divide, ratio
+from evenhand.measures.intervals import Z95, Estimate, Share, difference, divide, facing, ratio
 from evenhand.measures.rates import KINDS, LABEL_RATES, RATES, Tally
 from evenhand.measures.remedies import remedies
 from evenhand.measures.significance import fisher, pooled_z
@@ -64,8 +64,7 @@ class Table:
         found: dict[str, Any] = contrast(
             self.tally[groups], self.tally[references], labelled=self.labelled, z=z
         )
-        for name, estimate in found.items():  # a group differs from itself by exactly nothing
-            found[name] = Estimate(*(np.where(groups == references, estimate.value, end) for end in estimate))
+        found = {name: estimate.exact_at(groups == references) for name, estimate in found.items()}
         exact = [None if self.weighted else fisher(own[i], other[i]).two_sided for i in range(len(groups))]
         shortfall = (other.value - own.value) * own.people
         return {**found, "z": pooled_z(own, other), "p_fisher": exact, "shortfall": shortfall}
@@ -114,8 +113,7 @@ class Table:
         if not standing.comparable:
             return None
         lowest, best = standing.lowest, standing.reference
-        rates = standing.share.wilson(standing.z)
-        low, high = (Estimate(*(end[[position]] for end in rates)) for position in (lowest, best))
+        low, high = facing(standing.share[[lowest]], standing.share[[best]], standing.z)
         names = {"lowest": [self.groups[lowest]], "highest": [self.groups[best]]}
         return records({**names, "gap": difference(low, high), "ratio": ratio(low, high)})[0]
 
@@ -147,6 +145,11 @@ class Table:
                     reason[quotient] = "the reference group's rate is 0"
             for position in np.flatnonzero(np.isnan(rates)):
                 reasons[position].update(dict.fromkeys([name, gap, quotient], f"the group has no {lacks}"))
+        if self.labelled:
+            none = self.tally.weight[:, KINDS.index("fp")] == 0
+            for position in np.flatnonzero(none | none[self.reference]):
+                who = "the group" if none[position] else "the reference group"
+                reasons[position]["treatment_equality_difference"] = f"{who} has no false positives"
         return reasons
 
     def local_law(self, share: Share) -> dict[str, Any]:

@@ -30,7 +30,7 @@ _PARITY_SETTINGS = (
     "--test-share", default=0.3, show_default=True, help="The share of rows held out to measure on."
 )
 @click.option(
-    "--confidence", type=float, help="Parity: how sure to be that the target holds.  [default: 0.9]"
+    "--confidence", type=float, help="Parity: how sure to be that the target holds.  [default: 0.8]"
 )
 @click.option(
     "--constraint",

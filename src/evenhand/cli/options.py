@@ -59,12 +59,11 @@ def read_options(command: Command) -> Command:
     @click.option(
         "--text", multiple=True, metavar="COL", help="Read a column as categories, not numbers. Repeatable."
     )
+    @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024.")
     @functools.wraps(command)
-    def wrapped(
-        sheet: str | None, columns: str | None, decimal: str | None, text: Sequence[str], **rest: Any
-    ) -> Any:
+    def wrapped(sheet: str | None, columns: str | None, decimal: str | None, text: Sequence[str], dates: str | None, **rest: Any) -> Any:
         return command(
-            read=ReadOptions(sheet, columns.split(",") if columns else None, decimal, tuple(text)), **rest
+            read=ReadOptions(sheet, columns.split(",") if columns else None, decimal, tuple(text), None if dates is None else dates == "day-first"), **rest
         )
 
     return wrapped

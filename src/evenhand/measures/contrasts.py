@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.measures.intervals import Z95, Estimate, Share, difference, divide, ratio
+from evenhand.measures.intervals import Z95, Estimate, Share, difference, divide, facing, ratio
 from evenhand.measures.rates import FN, FP, LABEL_RATES, Tally
 
 #: The field's names for the gap in one rate.
@@ -30,7 +30,7 @@ def contrast(groups: Tally, references: Tally, *, labelled: bool, z: Any = Z95) 
 
     ``z`` sets the width of the selection intervals, which must allow for a reference picked as best.
     """
-    own, other = (tally.share("selection_rate").wilson(z) for tally in (groups, references))
+    own, other = facing(groups.share("selection_rate"), references.share("selection_rate"), z)
     found = {"impact_ratio": ratio(own, other), "parity_difference": difference(own, other)}
     if not labelled:
         return found

@@ -29,6 +29,10 @@ class Estimate(NamedTuple):
     low: np.ndarray
     high: np.ndarray
 
+    def exact_at(self, mask: np.ndarray) -> Estimate:
+        """Without an interval where ``mask`` holds: a group differs from itself by exactly nothing."""
+        return Estimate(*(np.where(mask, self.value, end) for end in self))
+
 
 @dataclass
 class Share:
@@ -62,6 +66,14 @@ class Share:
         centre = (rate + spread / 2) / (1 + spread)
         half = np.sqrt(np.maximum(spread * rate * (1 - rate), 0) + spread**2 / 4) / (1 + spread)
         return Estimate(rate, np.where(rate == 0, 0, centre - half), np.where(rate == 1, 1, centre + half))
+
+
+def facing(own: Share, best: Share, z: float) -> tuple[Estimate, Estimate]:
+    """Intervals for comparing groups with a reference that was picked for having the highest rate.
+
+    Picking can only make a group look worse, so only the ends that bound its gap from above widen to ``z``.
+    """
+    return own.wilson()._replace(high=own.wilson(z).high), best.wilson()._replace(low=best.wilson(z).low)
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:

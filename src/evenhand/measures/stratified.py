@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.measures.intervals import Estimate, Share, around, divide
+from evenhand.measures.intervals import Estimate, Share, around, difference, divide, ratio
 from evenhand.measures.significance import two_sided
 
 
@@ -23,14 +23,14 @@ def across_strata(groups: Share, reference: Share) -> dict[str, Any]:
     def pooled(terms: np.ndarray) -> np.ndarray:
         return np.nansum(terms, axis=1)
 
-    # Variances: Sato (1989) for the gap; Greenland and Robins (1985) for the ratio; Robins, Breslow
-    # and Greenland (1986) for the odds ratio.
-    weight = pooled(n1 * n0 / n)
-    gap = divide(pooled((a * n0 - c * n1) / n), weight)
-    tilt = pooled((n1**2 * c - n0**2 * a + n1 * n0 * (n0 - n1) / 2) / n**2)
-    gap_variance = divide(gap * tilt + pooled((a * d + c * b) / (2 * n)), weight**2)
-    top, bottom = pooled(a * n0 / n), pooled(c * n1 / n)
-    ratio_variance = divide(pooled((n1 * n0 * (a + c) - a * c * n) / n**2), top * bottom)
+    def standardised(hits: np.ndarray, size: np.ndarray) -> Estimate:
+        """One side's rate under Mantel and Haenszel's weights, with the interval of its effective size."""
+        weight = n1 * n0 / n
+        effective = divide(pooled(weight) ** 2, pooled(divide(weight**2, size)))
+        return Share(pooled(weight * divide(hits, size)), pooled(weight), effective, effective).wilson()
+
+    own, other = standardised(a, n1), standardised(c, n0)
+    # The variance of the odds ratio is that of Robins, Breslow and Greenland (1986).
     agree, differ, p, q = a * d / n, b * c / n, (a + d) / n, (b + c) / n
     r, s = pooled(agree), pooled(differ)
     mixed = divide(pooled(p * differ + q * agree), r * s)
@@ -38,8 +38,8 @@ def across_strata(groups: Share, reference: Share) -> dict[str, Any]:
     spread = pooled(divide(n1 * n0 * (a + c) * (b + d), n**2 * np.maximum(n - 1, 0)))
     chi2 = divide(pooled(a - n1 * (a + c) / n) ** 2, spread)
     return {
-        "conditional_parity_difference": around(gap, _error(gap_variance)),
-        "conditional_impact_ratio": _on_log_scale(divide(top, bottom), ratio_variance),
+        "conditional_parity_difference": difference(own, other),
+        "conditional_impact_ratio": ratio(own, other),
         "mantel_haenszel_odds_ratio": _on_log_scale(divide(r, s), odds_variance),
         "mantel_haenszel_chi2": chi2,
         "mantel_haenszel_p": two_sided(np.sqrt(chi2)),
@@ -47,13 +47,8 @@ def across_strata(groups: Share, reference: Share) -> dict[str, Any]:
     }
 
 
-def _error(variance: np.ndarray) -> np.ndarray:
-    """A variance of zero comes from strata without variation, and is no evidence of certainty."""
-    return np.sqrt(np.where(variance > 1e-15, variance, np.nan))
-
-
 def _on_log_scale(value: np.ndarray, variance: np.ndarray) -> Estimate:
-    factor = around(np.zeros_like(value), _error(variance))
+    factor = around(np.zeros_like(value), np.sqrt(variance))
     return Estimate(value, value * np.exp(factor.low), value * np.exp(factor.high))
 
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from evenhand.measures.intervals import Estimate, Share, critical, divide, ratio
+from evenhand.measures.intervals import Estimate, Share, critical, divide, facing, ratio
 from evenhand.measures.significance import fisher
 
 PASSES, FAILS, INCONCLUSIVE = "passes", "fails", "inconclusive"
@@ -89,15 +89,13 @@ class Standing:
         return critical(0.025 / max(1, int(rivals)))
 
     def ratios(self, z: float | None = None) -> Estimate:
-        z = z or self.z
-        return ratio(self.share.wilson(z), self.share[self.reference].wilson(z))
+        return ratio(*facing(self.share, self.share[self.reference], z or self.z))
 
     def verdicts(self, target: float, comparisons: int | None = None) -> list[str]:
         """Each group's verdict. ``comparisons`` counts those of the whole audit, for Bonferroni's bound."""
         if not self.comparable:
             return [INCONCLUSIVE] * len(self.sizeable)
-        # Picking the best as reference can only lower a ratio, so a pass needs no allowance for it.
-        passing = self.ratios(critical(0.025)).low >= target
+        passing = self.ratios().low >= target
         passing[self.reference] = True
         found = [PASSES if ok else INCONCLUSIVE for ok in passing & (self.share.people > 1)]
         level = ALPHA / (comparisons or self.comparisons)

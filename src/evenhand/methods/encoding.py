@@ -13,6 +13,7 @@ from evenhand.errors import InputError
 from evenhand.groups import distinct
 from evenhand.rules import find_column, to_numbers
 from evenhand.storable import storable
+from evenhand.tables import looks_like_dates
 from evenhand.values import Levels, key, number
 
 MAX_CATEGORIES = 1_000
@@ -83,7 +84,7 @@ class Feature:
             try:
                 dates = pd.to_datetime(column, format="ISO8601", utc=True)
             except ValueError:
-                raise InputError(f"{self.name!r} must hold dates; write them as 2024-12-31.") from None
+                raise InputError(f"{self.name!r} holds dates that cannot be read for sure; use --dates, or write 2024-12-31.") from None
             return ((dates - _EPOCH) / _DAY).to_numpy(dtype=float, na_value=np.nan)
         if column.dtype.kind in "biuf":
             numbers = column.to_numpy(dtype=float, na_value=np.nan)
@@ -133,7 +134,7 @@ def _kind(column: pd.Series) -> str:
     if held in ("integer", "floating", "mixed-integer-float", "decimal", "boolean"):
         return "number"
     if any(number(value) is None for value in column.iloc[:50]):
-        return "category"
+        return "date" if looks_like_dates(column) else "category"
     # Numbers that a "?" or an "N/A" has turned into text are still numbers.
     numbers = [number(value) for value in column.dropna().unique()]
     gaps = None not in numbers and np.isnan(np.array(numbers, dtype=float)).mean()

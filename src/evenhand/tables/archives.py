@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import zipfile
+from typing import BinaryIO
 
 from evenhand.errors import InputError
 
 
-def require_small_zip(path: str | os.PathLike[str], limit: int, what: str) -> None:
+def require_small_zip(path: str | os.PathLike[str] | BinaryIO, limit: int, what: str) -> None:
     """Refuse a zip that unpacks to more than ``limit`` bytes. ``what`` is a noun such as "workbook".
 
     The declared sizes can be trusted, because `zipfile` never returns more than a member declares.
     """
-    name = os.path.basename(path)
+    name = os.path.basename(path) if isinstance(path, str | os.PathLike) else f"A part of the {what}"
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())

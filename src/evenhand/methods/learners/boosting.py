@@ -21,7 +21,7 @@ def settings(size: int) -> dict[str, Any]:
             "max_depth": 3,
             "min_data_in_leaf": min(20, size // 10 + 1),
         }
-    return {"num_iterations": 100, "num_leaves": 15 if size < 60_000 else 31}
+    return {"num_iterations": 100, "num_leaves": 15 if size < 60_000 else 31, "learning_rate": 0.15}
 
 
 @storable("boosting")

@@ -18,7 +18,7 @@ from evenhand.methods.parity.constraints import CONSTRAINTS, Cells, conditions
 from evenhand.methods.parity.membership import memberships
 from evenhand.methods.parity.search import Search
 from evenhand.methods.parity.solver import Goal, Solution, Solver
-from evenhand.methods.parity.student import approving, copy_rule
+from evenhand.methods.parity.student import Student, cutoff, with_cutoff
 from evenhand.methods.rows import Rows, hold_out
 from evenhand.progress import track
 from evenhand.results import jsonable
@@ -75,7 +75,7 @@ class ParityClassifier(FairClassifier):
         *,
         sensitive: Any = None,
         target: float = 0.8,
-        confidence: float = 0.9,
+        confidence: float = 0.8,
         constraint: str = "selection",
         strata: Any = None,
         false_positive_cost: float = 1.0,
@@ -162,20 +162,19 @@ class ParityClassifier(FairClassifier):
 
     def _ship(self, search: Search, goal: Goal, solution: Solution, train: Rows) -> tuple[Model, np.ndarray]:
         """Copy the rule. Where the copy's rates stray from the rule's, aim off by that much and copy again."""
-        solver, tried, model = search.solver, [], None
+        solver, student, tried = search.solver, Student(self._learner(), train), []
         for _ in track(range(_MAX_COPIES), "Training the final model", _MAX_COPIES):
-            model = copy_rule(self._learner(), train, solution.scores, model)
-            scores = model.score(train)
-            if self.approve_share is not None:
-                model, scores = approving(model, scores, self.approve_share)
-            rates = np.clip(solver.rates(scores >= 0.5) - solution.flattery, 0, 1)
+            scores, build = student.attempt(solution.scores)
+            at = 0.5 if self.approve_share is None else cutoff(scores, self.approve_share)
+            rates = np.clip(solver.rates(scores >= at) - solution.flattery, 0, 1)
             error = solver.miss(goal, rates, solution.prices)
-            tried.append((error, model, rates))
+            tried.append((error, build, at, rates))
             if error <= 1 or solver.cells.count == 0:
                 break
             goal = dataclasses.replace(goal, offsets=goal.offsets + rates - solution.rates)
             solution = solver.solve(goal, solution)
-        return min(tried, key=lambda each: each[0])[1:]
+        _, build, at, rates = min(tried, key=lambda each: each[0])
+        return with_cutoff(build(), at), rates
 
     def _changes(self, train: Rows, before: np.ndarray, after: np.ndarray) -> list[dict[str, Any]]:
         size = len(self.subgroups_)
@@ -211,11 +210,13 @@ class ParityClassifier(FairClassifier):
 
     def _conclude(self, cells: Cells) -> None:
         sure = self.chance_ >= self.confidence - 0.3 * (1 - self.confidence)  # what a copy may stray by
-        self.target_met_ = bool(sure and not self.out_of_reach_ and not self.check_["refuted"])
+        self.target_met_ = bool(sure and self.training_ratio_ >= self.target and not self.out_of_reach_ and not self.check_["refuted"])
         if self.too_small_:
             self.notes_.append(f"Too small to constrain: {listing(self.too_small_, 12)}.")
         if not cells.count:
             self._warn("No two subgroups are large enough to constrain, so the model is not mitigated.")
+        elif np.isnan(self.training_ratio_):
+            self._warn("The model selects nobody in the constrained subgroups, so their ratio is undefined.")
         elif self.out_of_reach_:
             self._warn(
                 f"The target {self.target:g} is out of reach: from these features, only approving nearly everyone "

@@ -92,7 +92,7 @@ class Cells:
         return np.bincount(self.of_row[index] + 1, minlength=self.count + 1)[1:]
 
     def worst_ratio(self, rates: np.ndarray) -> float:
-        ratios = [rates[block].min() / rates[block].max() for block in self.blocks if rates[block].any()]
+        ratios = [rates[block].min() / rates[block].max() for block in self.blocks if rates[block].max() > 1e-6]
         return float(min(ratios, default=np.nan))
 
     def chance(self, rates: np.ndarray, sizes: np.ndarray, target: float) -> float:

@@ -6,10 +6,14 @@ their number as a boosted model's would. Each subgroup gets the shrinkage that p
 
 from __future__ import annotations
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.linalg import eigh
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
 
 from evenhand.methods.rows import Rows
@@ -17,6 +21,10 @@ from evenhand.methods.rows import Rows
 _SHRINKAGES = 3.0 ** np.arange(1, 11)
 _MAX_COLUMNS = 600
 _CHUNK = 8_192
+_MOST_SHARPENED = 30
+#: Rows near the boundary have more leverage than the mean row, and the regions and the shrinkage are
+#: chosen from the data too. Without this factor, populations with known rates miss the target too often.
+_CAUTION = 1.5
 _REGIONS, _REGION_ROWS = 48, 200
 
 
@@ -27,45 +35,72 @@ def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray) -> tuple
     own group back out, as if the row had been left out of the regression.
     """
     labels = sparse.csr_array(rows.groups[:, None] == groups).astype(np.float32)
-    design = sparse.hstack(
-        [*_design(rows, favourable), _regions(rows, favourable, labels)], format="csr", dtype=np.float32
-    )
+    room = max(2, _MAX_COLUMNS // (len(rows.encoder.features) + 1))
+    plain, codes = [*_design(rows, favourable, room), _regions(rows, favourable, labels)], _codes(rows, room)
+    design = sparse.hstack(plain + codes, format="csr", dtype=np.float32)
     size, gram = len(rows), np.zeros((design.shape[1],) * 2)
     for start in range(0, size, _CHUNK):
         dense = design[start : start + _CHUNK].toarray()
         gram += dense.T @ dense
     mean, prior = (np.asarray(part.astype(float).mean(axis=0)).ravel() for part in (design, labels))
-    values, vectors = eigh(gram - size * np.outer(mean, mean), driver="evd")
-    values = np.maximum(values, 0)
-    turned = vectors.T @ ((design.T @ labels).toarray() - size * np.outer(mean, prior))
+    gram -= size * np.outer(mean, mean)
+    cross = (design.T @ labels).toarray() - size * np.outer(mean, prior)
+    widths = sorted({sum(block.shape[1] for block in plain), len(mean)})
+    errors, leverages, slopes = map(np.array, zip(*(_ridge(gram, cross, prior, size, w) for w in widths), strict=True))
+    best, each = errors.argmin(axis=0), np.arange(len(groups))
+    chosen, leverage = slopes[best, :, each].T, leverages[best, each]
+    found = design @ chosen.astype(np.float32)
+    found += (prior - mean @ chosen).astype(np.float32)
+    if len(groups) <= _MOST_SHARPENED and size >= 500 * len(groups):
+        found, leverage = _sharpen(found, labels), leverage + len(groups) / size
+    return found.clip(0, 1, out=found), np.minimum(_CAUTION * leverage, 0.5)
+
+
+def _ridge(gram: np.ndarray, cross: np.ndarray, prior: np.ndarray, size: int, width: int) -> tuple[np.ndarray, ...]:
+    """Per group, the error, leverage and slopes of the best ridge fit on the first ``width`` columns."""
+    values, vectors = eigh(gram[:width, :width], driver="evd")
+    values, turned = np.maximum(values, 0), vectors.T @ cross[:width]
     inverse = 1 / (values + _SHRINKAGES[:, None])
     leverage = (1 + inverse @ values) / size
     errors = size * prior * (1 - prior) - (inverse * (2 - inverse * values)) @ turned**2
-    best = (errors / np.maximum(1 - leverage[:, None], 1e-6) ** 2).argmin(
-        axis=0
-    )  # generalised cross-validation
-    slopes = vectors @ (inverse[best].T * turned)
-    found = design @ slopes.astype(np.float32)
-    found += (prior - mean @ slopes).astype(np.float32)
-    return found.clip(0, 1, out=found), leverage[best]
+    errors /= np.maximum(1 - _CAUTION * leverage[:, None], 1e-6) ** 2  # generalised cross-validation
+    best, slopes = errors.argmin(axis=0), np.zeros_like(cross)
+    slopes[:width] = vectors @ (inverse[best].T * turned)
+    return errors.min(axis=0), leverage[best], slopes
 
 
-def _design(rows: Rows, favourable: np.ndarray) -> list[sparse.csr_array]:
+def _sharpen(linear: np.ndarray, labels: sparse.csr_array) -> np.ndarray:
+    """A softmax over the linear estimates, so that chances level off at 0 and 1 as true ones do."""
+    inputs = (linear - linear.mean(axis=0)) / (linear.std(axis=0) + 1e-6)
+    classes = (labels @ np.arange(1, labels.shape[1] + 1)).astype(int)  # 0: in none of the groups
+    rank = pd.Series(classes).groupby(classes).cumcount().to_numpy()
+    stride = (np.bincount(classes) // 4_000 + 1)[classes]
+    sample = rank % stride == 0
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # a rough fit only costs accuracy
+        softmax = LogisticRegression(tol=1e-3).fit(inputs[sample], classes[sample], stride[sample])
+    found = np.zeros((len(inputs), labels.shape[1] + 1), dtype=np.float32)
+    found[:, softmax.classes_] = softmax.predict_proba(inputs)
+    return found[:, 1:]
+
+
+def _design(rows: Rows, favourable: np.ndarray, room: int) -> list[sparse.csr_array]:
     """One column per common category, and for each number a broken line."""
-    room = max(2, _MAX_COLUMNS // (len(rows.encoder.features) + 1))
     knots = int(np.clip(len(rows) ** 0.25, 2, min(room, 12)))
     blocks = [_broken_line(favourable, knots)]
     for feature, column in zip(rows.encoder.features, rows.features.T, strict=True):
-        if feature.is_category:
-            blocks.append(_categories(column, min(len(feature.levels), 2 * room)))
-            continue
-        blocks.append(_broken_line(column, knots))
-        if feature.whole:  # it may be a code, such as a place of birth, whose order means nothing
-            values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-            common = values[
-                np.argsort(-counts, kind="stable")[: min(2 * room, (counts >= _REGION_ROWS).sum())]
-            ]
-            blocks.append(_categories(pd.Index(common).get_indexer(column) + 1, len(common)))
+        most = min(len(feature.levels), 2 * room)
+        blocks.append(_categories(column, most) if feature.is_category else _broken_line(column, knots))
+    return blocks
+
+
+def _codes(rows: Rows, room: int) -> list[sparse.csr_array]:
+    """Common whole numbers as categories: they may be codes, such as places of birth, in no order."""
+    blocks = []
+    for feature, column in zip(rows.encoder.features, rows.features.T, strict=True):
+        if feature.whole:
+            counts = pd.Series(column).value_counts()
+            common = counts.index[counts >= _REGION_ROWS][: 2 * room]
+            blocks.append(_categories(common.get_indexer(column) + 1, len(common)))
     return blocks
 
 

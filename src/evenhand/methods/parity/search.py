@@ -43,9 +43,9 @@ class Search:
         solution = self.solver.solve(goal)
         for _ in range(4):  # several limits can each be missed, so the margin must exceed that of one
             lack = wanted - critical(1 - np.clip(self.chance(solution.rates), 1e-3, 1 - 1e-4))
-            if lack < 0.02 or not self.usable(solution):
+            if abs(lack) < 0.03 or not solution.prices.any() or not self.usable(solution):
                 break
-            goal = dataclasses.replace(goal, z=goal.z + min(lack, 1.0))
+            goal = dataclasses.replace(goal, z=max(wanted, goal.z + 0.75 * min(lack, 1.0)))
             solution = self.solver.solve(goal, solution)
         return (goal, solution) if self.usable(solution) else self._retreat(goal)
 
