@@ -103,7 +103,9 @@ def _refuse_near_twins(column: str, names: list[Any]) -> None:
     seen: dict[Any, Any] = {}
     for name in names:
         if (first := seen.setdefault(outline(name), name)) is not name:
-            raise InputError(f"{column!r} holds {name!r} beside {first!r}. Spell them alike, or rename one if they differ.")
+            raise InputError(
+                f"{column!r} holds {name!r} beside {first!r}. Spell them alike, or rename one if they differ."
+            )
 
 
 def _refuse_measurement(column: str, values: Sequence[Any]) -> None:

@@ -170,7 +170,10 @@ class Split:
             numbers = to_numbers(values, self.rule.column)
             single = getattr(values, "dtype", None) == np.float32
             return np.where(np.isnan(numbers), -1, self.rule.meets(numbers, single=single))
-        side: dict[Any, int] = {**dict.fromkeys([None, *PLACEHOLDERS], -1), **{key(name): 1 for name in self.chosen}}
+        side: dict[Any, int] = {
+            **dict.fromkeys([None, *PLACEHOLDERS], -1),
+            **{key(name): 1 for name in self.chosen},
+        }
         return np.array([side.get(key(value), 0) for value in values], dtype=np.intp)
 
     def classes(self) -> tuple[Any, Any]:

@@ -67,7 +67,13 @@ class Scores:
         area = auc(self.groups + 1, self.size + 1, bins.bins, self.labels, bins.weight)[1:]
         found["auc"] = auc_interval(area, *(share.size for _, share in classes.values()))
         references = {name: Estimate(*(end[[self.table.reference]] for end in found[name])) for name in found}
-        return {**found, **{f"{name}_gap": difference(found[name], references[name]).exact_at(self.is_reference) for name in found}}
+        return {
+            **found,
+            **{
+                f"{name}_gap": difference(found[name], references[name]).exact_at(self.is_reference)
+                for name in found
+            },
+        }
 
     def _starts(self, count: int) -> np.ndarray:
         """The first bins of about ``count`` bands of equal weight; with few scores, of each score."""

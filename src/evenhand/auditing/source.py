@@ -76,6 +76,10 @@ def open_source(data: Any, options: ReadOptions | None) -> Iterator[Source]:
 
 
 def _flags(options: ReadOptions) -> list[str]:
-    given = [("--sheet", options.sheet), ("--columns", ",".join(options.columns or ())), ("--decimal", options.decimal)]
+    given = [
+        ("--sheet", options.sheet),
+        ("--columns", ",".join(options.columns or ())),
+        ("--decimal", options.decimal),
+    ]
     given += [("--text", column) for column in options.text]
     return [str(word) for pair in given if pair[1] for word in pair]

@@ -11,7 +11,7 @@ from evenhand.auditing.records import records, whole
 from evenhand.errors import InputError, suggestion
 from evenhand.groups import group_label
 from evenhand.measures.contrasts import contrast, error_balance
-from evenhand.measures.intervals import Z95, Estimate, Share, difference, divide, facing, ratio
+from evenhand.measures.intervals import Z95, Share, difference, divide, facing, ratio
 from evenhand.measures.rates import KINDS, LABEL_RATES, RATES, Tally
 from evenhand.measures.remedies import remedies
 from evenhand.measures.significance import fisher, pooled_z

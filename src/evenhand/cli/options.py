@@ -61,9 +61,23 @@ def read_options(command: Command) -> Command:
     )
     @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024.")
     @functools.wraps(command)
-    def wrapped(sheet: str | None, columns: str | None, decimal: str | None, text: Sequence[str], dates: str | None, **rest: Any) -> Any:
+    def wrapped(
+        sheet: str | None,
+        columns: str | None,
+        decimal: str | None,
+        text: Sequence[str],
+        dates: str | None,
+        **rest: Any,
+    ) -> Any:
         return command(
-            read=ReadOptions(sheet, columns.split(",") if columns else None, decimal, tuple(text), None if dates is None else dates == "day-first"), **rest
+            read=ReadOptions(
+                sheet,
+                columns.split(",") if columns else None,
+                decimal,
+                tuple(text),
+                None if dates is None else dates == "day-first",
+            ),
+            **rest,
         )
 
     return wrapped

@@ -84,7 +84,9 @@ class Feature:
             try:
                 dates = pd.to_datetime(column, format="ISO8601", utc=True)
             except ValueError:
-                raise InputError(f"{self.name!r} holds dates that cannot be read for sure; use --dates, or write 2024-12-31.") from None
+                raise InputError(
+                    f"{self.name!r} holds dates that cannot be read for sure; use --dates, or write 2024-12-31."
+                ) from None
             return ((dates - _EPOCH) / _DAY).to_numpy(dtype=float, na_value=np.nan)
         if column.dtype.kind in "biuf":
             numbers = column.to_numpy(dtype=float, na_value=np.nan)

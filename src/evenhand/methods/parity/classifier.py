@@ -120,9 +120,10 @@ class ParityClassifier(FairClassifier):
         cells = Cells(rows, self.subgroups_, conditions(self.constraint, rows, self._strata(rows)))
         held = hold_out(rows.cells, self.check_share, rng)
         train = rows.take(~held)
-        search = self._search(cells, train, np.flatnonzero(~held))
+        student = Student(self._learner(), train)
+        search = self._search(cells, train, np.flatnonzero(~held), student.doubt)
         goal, solution = search.settle()
-        self.model_, rates = self._ship(search, goal, solution, train)
+        self.model_, rates = self._ship(search, goal, solution, student)
         self.margin_, self.too_small_ = goal.z, cells.too_small
         self.out_of_reach_ = bool(goal.target < self.target or not search.usable(solution))
         self.chance_ = search.chance(rates) if cells.count else np.nan
@@ -141,28 +142,27 @@ class ParityClassifier(FairClassifier):
             raise InputError(f"{sensitive[0]!r} cannot be both sensitive and a stratum.")
         return Subgroups.fit(self.encoder_.decode(rows.features), rules)
 
-    def _search(self, cells: Cells, train: Rows, index: np.ndarray) -> Search:
+    def _search(self, cells: Cells, train: Rows, index: np.ndarray, doubt: float) -> Search:
         """Estimate, out of fold, what approving each row gains and which cells it is likely to be in."""
         favourable = self._learner().out_of_fold(train)
         costs = self.false_positive_cost, self.false_negative_cost
         gain = 2 * (favourable - costs[0] / sum(costs))
-        chances, leverage = np.empty((len(train), cells.count), dtype=np.float32), np.empty(cells.count)
+        chances = np.ones((2, len(train), cells.count + 1), dtype=np.float32)
         if cells.count:
             groups = np.unique(np.concatenate(cells.members))
-            likely, own = memberships(train, favourable, groups)
+            likely = memberships(train, favourable, groups)
             for condition, members, block in zip(cells.conditions, cells.members, cells.blocks, strict=True):
                 inside = condition.likelihood(index, favourable).astype(np.float32)
-                columns = np.searchsorted(groups, members)
-                chances[:, block], leverage[block] = likely[:, columns] * inside[:, None], own[columns]
-        solver = Solver(cells, index, gain, chances, leverage)
+                chances[:, :, block] = likely[:, :, np.searchsorted(groups, members)] * inside[:, None]
+        solver = Solver(cells, index, gain, chances, doubt)
         search = Search(solver, Goal(self.target, share=self.approve_share), self.confidence)
         if self.no_worse_off:
             search.goal.floors = search.unmitigated.rates[:-1]
         return search
 
-    def _ship(self, search: Search, goal: Goal, solution: Solution, train: Rows) -> tuple[Model, np.ndarray]:
+    def _ship(self, search: Search, goal: Goal, solution: Solution, student: Student) -> tuple[Model, np.ndarray]:
         """Copy the rule. Where the copy's rates stray from the rule's, aim off by that much and copy again."""
-        solver, student, tried = search.solver, Student(self._learner(), train), []
+        solver, tried = search.solver, []
         for _ in track(range(_MAX_COPIES), "Training the final model", _MAX_COPIES):
             scores, build = student.attempt(solution.scores)
             at = 0.5 if self.approve_share is None else cutoff(scores, self.approve_share)
@@ -210,7 +210,12 @@ class ParityClassifier(FairClassifier):
 
     def _conclude(self, cells: Cells) -> None:
         sure = self.chance_ >= self.confidence - 0.3 * (1 - self.confidence)  # what a copy may stray by
-        self.target_met_ = bool(sure and self.training_ratio_ >= self.target and not self.out_of_reach_ and not self.check_["refuted"])
+        self.target_met_ = bool(
+            sure
+            and self.training_ratio_ >= self.target
+            and not self.out_of_reach_
+            and not self.check_["refuted"]
+        )
         if self.too_small_:
             self.notes_.append(f"Too small to constrain: {listing(self.too_small_, 12)}.")
         if not cells.count:

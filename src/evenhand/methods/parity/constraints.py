@@ -12,7 +12,7 @@ from evenhand.errors import InputError
 from evenhand.groups import Subgroups, group_label
 from evenhand.measures.intervals import Share
 from evenhand.measures.rates import RATES, kinds
-from evenhand.measures.verdicts import FEWEST_PEOPLE, Standing, chance_of_parity, sizeable, standard_error
+from evenhand.measures.verdicts import FEWEST_PEOPLE, Standing, chance_of_parity, sizeable
 from evenhand.methods.rows import Rows
 
 #: The audit's rates that each constraint evens out.
@@ -92,12 +92,13 @@ class Cells:
         return np.bincount(self.of_row[index] + 1, minlength=self.count + 1)[1:]
 
     def worst_ratio(self, rates: np.ndarray) -> float:
-        ratios = [rates[block].min() / rates[block].max() for block in self.blocks if rates[block].max() > 1e-6]
+        ratios = [
+            rates[block].min() / rates[block].max() for block in self.blocks if rates[block].max() > 1e-6
+        ]
         return float(min(ratios, default=np.nan))
 
-    def chance(self, rates: np.ndarray, sizes: np.ndarray, target: float) -> float:
+    def chance(self, rates: np.ndarray, errors: np.ndarray, target: float) -> float:
         """The chance that the target holds in the population, in every condition."""
-        errors = standard_error(rates, sizes)
         return float(
             np.prod([chance_of_parity(rates[block], errors[block], target) for block in self.blocks])
         )

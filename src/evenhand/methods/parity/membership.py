@@ -14,7 +14,6 @@ from scipy import sparse
 from scipy.linalg import eigh
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.tree import DecisionTreeRegressor
 
 from evenhand.methods.rows import Rows
 
@@ -22,65 +21,94 @@ _SHRINKAGES = 3.0 ** np.arange(1, 11)
 _MAX_COLUMNS = 600
 _CHUNK = 8_192
 _MOST_SHARPENED = 30
-#: Rows near the boundary have more leverage than the mean row, and the regions and the shrinkage are
-#: chosen from the data too. Without this factor, populations with known rates miss the target too often.
-_CAUTION = 1.5
-_REGIONS, _REGION_ROWS = 48, 200
+#: The shrinkage and the softmax are chosen from the data too, which the formula for leverage leaves out.
+_CAUTION = 1.25
+_CODE_ROWS = 200
 
 
-def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's chance of each of ``groups``, and per group the leverage of a row on its own chance.
+def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each row's chance of each of ``groups``, twice: as fitted, and as if the row had been left out.
 
-    ``favourable`` is the label's chance, a useful feature. The leverage lets a caller take each row's
-    own group back out, as if the row had been left out of the regression.
+    A row's own group pulls its fitted chance, so only the second tells how new rows would fare.
+    ``favourable`` is the label's chance, a useful feature.
     """
     labels = sparse.csr_array(rows.groups[:, None] == groups).astype(np.float32)
     room = max(2, _MAX_COLUMNS // (len(rows.encoder.features) + 1))
-    plain, codes = [*_design(rows, favourable, room), _regions(rows, favourable, labels)], _codes(rows, room)
-    design = sparse.hstack(plain + codes, format="csr", dtype=np.float32)
-    size, gram = len(rows), np.zeros((design.shape[1],) * 2)
-    for start in range(0, size, _CHUNK):
+    plain = _design(rows, favourable, room)
+    design = sparse.hstack(plain + _codes(rows, room), format="csr", dtype=np.float32)
+    gram = np.zeros((design.shape[1],) * 2)
+    for start in range(0, len(rows), _CHUNK):
         dense = design[start : start + _CHUNK].toarray()
         gram += dense.T @ dense
-    mean, prior = (np.asarray(part.astype(float).mean(axis=0)).ravel() for part in (design, labels))
-    gram -= size * np.outer(mean, mean)
-    cross = (design.T @ labels).toarray() - size * np.outer(mean, prior)
-    widths = sorted({sum(block.shape[1] for block in plain), len(mean)})
-    errors, leverages, slopes = map(np.array, zip(*(_ridge(gram, cross, prior, size, w) for w in widths), strict=True))
-    best, each = errors.argmin(axis=0), np.arange(len(groups))
-    chosen, leverage = slopes[best, :, each].T, leverages[best, each]
-    found = design @ chosen.astype(np.float32)
-    found += (prior - mean @ chosen).astype(np.float32)
-    if len(groups) <= _MOST_SHARPENED and size >= 500 * len(groups):
-        found, leverage = _sharpen(found, labels), leverage + len(groups) / size
-    return found.clip(0, 1, out=found), np.minimum(_CAUTION * leverage, 0.5)
+    fits = [
+        _Ridge(design[:, :width], labels, gram[:width, :width])
+        for width in sorted({sum(b.shape[1] for b in plain), len(gram)})
+    ]
+    best = np.argmin([fit.errors for fit in fits], axis=0)
+    found = np.empty((2, *labels.shape), dtype=np.float32)
+    for position in np.unique(best):
+        found[:, :, best == position] = fits[position].estimates(best == position)
+    if len(groups) <= _MOST_SHARPENED and len(rows) >= 500 * len(groups):
+        _sharpen(found, labels)
+    return found.clip(0, 1, out=found)
 
 
-def _ridge(gram: np.ndarray, cross: np.ndarray, prior: np.ndarray, size: int, width: int) -> tuple[np.ndarray, ...]:
-    """Per group, the error, leverage and slopes of the best ridge fit on the first ``width`` columns."""
-    values, vectors = eigh(gram[:width, :width], driver="evd")
-    values, turned = np.maximum(values, 0), vectors.T @ cross[:width]
-    inverse = 1 / (values + _SHRINKAGES[:, None])
-    leverage = (1 + inverse @ values) / size
-    errors = size * prior * (1 - prior) - (inverse * (2 - inverse * values)) @ turned**2
-    errors /= np.maximum(1 - _CAUTION * leverage[:, None], 1e-6) ** 2  # generalised cross-validation
-    best, slopes = errors.argmin(axis=0), np.zeros_like(cross)
-    slopes[:width] = vectors @ (inverse[best].T * turned)
-    return errors.min(axis=0), leverage[best], slopes
+class _Ridge:
+    """Ridge regressions of all groups, each with the shrinkage that generalised cross-validation picks."""
+
+    def __init__(self, design: sparse.csr_array, labels: sparse.csr_array, gram: np.ndarray) -> None:
+        self.design, self.labels, size = design, labels, design.shape[0]
+        self.mean, self.prior = (
+            np.asarray(part.astype(float).mean(axis=0)).ravel() for part in (design, labels)
+        )
+        values, self.vectors = eigh(gram - size * np.outer(self.mean, self.mean), driver="evd")
+        values = np.maximum(values, 0)
+        self.turned = self.vectors.T @ (
+            (design.T @ labels).toarray() - size * np.outer(self.mean, self.prior)
+        )
+        inverse = 1 / (values + _SHRINKAGES[:, None])
+        errors = size * self.prior * (1 - self.prior) - (inverse * (2 - inverse * values)) @ self.turned**2
+        errors /= np.maximum(1 - _CAUTION * (1 + inverse @ values)[:, None] / size, 1e-6) ** 2
+        self.errors, self.inverse = errors.min(axis=0), inverse[errors.argmin(axis=0)].T
+
+    def estimates(self, chosen: np.ndarray) -> np.ndarray:
+        """The fitted and the leave-one-out estimates of some of the groups."""
+        size, labels = self.design.shape[0], self.labels[:, np.flatnonzero(chosen)]
+        vectors, centre, inverse, slopes = (
+            part.astype(np.float32)
+            for part in (
+                self.vectors,
+                self.mean @ self.vectors,
+                self.inverse[:, chosen],
+                (self.inverse * self.turned)[:, chosen],
+            )
+        )
+        found = np.empty((2, *labels.shape), dtype=np.float32)
+        for start in range(0, size, _CHUNK):
+            part = slice(start, start + _CHUNK)
+            turned = self.design[part] @ vectors - centre
+            fitted = turned @ slopes + self.prior[chosen]
+            leverage = np.minimum(_CAUTION * (np.square(turned) @ inverse + 1 / size), 0.5)
+            found[:, part] = fitted, (fitted - leverage * labels[part].toarray()) / (1 - leverage)
+        return found
 
 
-def _sharpen(linear: np.ndarray, labels: sparse.csr_array) -> np.ndarray:
-    """A softmax over the linear estimates, so that chances level off at 0 and 1 as true ones do."""
-    inputs = (linear - linear.mean(axis=0)) / (linear.std(axis=0) + 1e-6)
+def _sharpen(estimates: np.ndarray, labels: sparse.csr_array) -> None:
+    """Pass the linear estimates through a softmax, so that they level off at 0 and 1 as true chances do."""
+    estimates -= estimates[1].mean(axis=0)
+    estimates /= (
+        estimates[1].std(axis=0) + 0.02
+    )  # an estimate that hardly varies holds nothing but its own row
     classes = (labels @ np.arange(1, labels.shape[1] + 1)).astype(int)  # 0: in none of the groups
-    rank = pd.Series(classes).groupby(classes).cumcount().to_numpy()
     stride = (np.bincount(classes) // 4_000 + 1)[classes]
-    sample = rank % stride == 0
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # a rough fit only costs accuracy
-        softmax = LogisticRegression(tol=1e-3).fit(inputs[sample], classes[sample], stride[sample])
-    found = np.zeros((len(inputs), labels.shape[1] + 1), dtype=np.float32)
-    found[:, softmax.classes_] = softmax.predict_proba(inputs)
-    return found[:, 1:]
+    sample = pd.Series(classes).groupby(classes).cumcount().to_numpy() % stride == 0
+    with warnings.catch_warnings(
+        action="ignore", category=ConvergenceWarning
+    ):  # a rough fit only costs accuracy
+        softmax = LogisticRegression(tol=1e-3).fit(estimates[1][sample], classes[sample], stride[sample])
+    present = softmax.classes_ > 0
+    for version in estimates:
+        version[:, softmax.classes_[present] - 1] = softmax.predict_proba(version)[:, present]
 
 
 def _design(rows: Rows, favourable: np.ndarray, room: int) -> list[sparse.csr_array]:
@@ -99,26 +127,9 @@ def _codes(rows: Rows, room: int) -> list[sparse.csr_array]:
     for feature, column in zip(rows.encoder.features, rows.features.T, strict=True):
         if feature.whole:
             counts = pd.Series(column).value_counts()
-            common = counts.index[counts >= _REGION_ROWS][: 2 * room]
+            common = counts.index[counts >= _CODE_ROWS][: 2 * room]
             blocks.append(_categories(common.get_indexer(column) + 1, len(common)))
     return blocks
-
-
-def _regions(rows: Rows, favourable: np.ndarray, labels: sparse.csr_array) -> sparse.csr_array:
-    """The leaves of one small tree, which let the regression see how features interact."""
-    inputs = np.column_stack([np.nan_to_num(rows.features), favourable]).clip(-1e30, 1e30).astype(np.float32)
-    stride = len(rows) // 30_000 + 1
-    wanted = labels[::stride].toarray()
-    beyond_noise = (30 / wanted.shape[1] + 2) / len(wanted)  # a split that chance alone would not give
-    tree = DecisionTreeRegressor(
-        max_leaf_nodes=_REGIONS,
-        min_samples_leaf=_REGION_ROWS,
-        min_impurity_decrease=beyond_noise,
-        random_state=0,
-    )
-    tree.fit(inputs[::stride], wanted / np.sqrt(wanted.mean(axis=0) + 1e-4))
-    leaves = np.cumsum(tree.tree_.children_left < 0) - 1
-    return _categories(leaves[tree.apply(inputs)], int(leaves[-1]))
 
 
 def _categories(codes: np.ndarray, most: int) -> sparse.csr_array:

@@ -34,7 +34,7 @@ class Search:
         return solution.met and not gave_up(solution.rates[-1], self.unmitigated.rates[-1])
 
     def chance(self, rates: np.ndarray) -> float:
-        return self.solver.cells.chance(rates[:-1], self.solver.sizes, self.goal.target)
+        return self.solver.cells.chance(rates[:-1], self.solver.errors(rates), self.goal.target)
 
     def settle(self) -> tuple[Goal, Solution]:
         """The goal with just the margin that ``confidence`` needs, or the nearest one within reach."""

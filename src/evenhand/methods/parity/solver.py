@@ -21,6 +21,7 @@ from evenhand.methods.parity.constraints import Cells
 MAX_PRICE = 2.0  #: accuracy given up per unit of rate; a limit that costs more is left unmet
 _MAX_MOVE = 0.1  #: the most that one step may shift the scores, as a root mean square
 _MAX_WORKING = 300
+_COPY_ERROR = 0.01  #: however many rows there are, a copy of the rule strays by about this share of a rate
 _NEAR = 0.15  #: in standard errors
 
 
@@ -46,27 +47,20 @@ class Solution:
 
 
 class Solver:
-    def __init__(
-        self, cells: Cells, index: np.ndarray, gain: np.ndarray, chances: np.ndarray, leverage: np.ndarray
-    ) -> None:
-        """``chances`` holds P(cell | x) for the rows at ``index``, and ``gain`` what approving each earns."""
+    def __init__(self, cells: Cells, index: np.ndarray, gain: np.ndarray, chances: np.ndarray, doubt: float) -> None:
+        """``gain`` is what approving each row at ``index`` earns. ``chances``, which is overwritten, holds
+        P(cell | x) as fitted and as if each row had been left out, with a last column of ones for all rows.
+        """
         self.cells, self.cell, self.sizes = cells, cells.of_row[index] + 1, np.maximum(cells.sizes(index), 1)
-        self.gain = gain.astype(np.float32)
-        self.pulls = np.ones((len(gain), cells.count + 1), dtype=np.float32)
-        self.pulls[:, :-1] = chances * (len(gain) / self.sizes).astype(np.float32)
-        self.stretch = np.r_[1 / (1 - leverage), 1]
-        self.own_pull = leverage / (1 - leverage) * len(gain) / self.sizes
+        self.gain, self.doubt = gain.astype(np.float32), doubt
+        chances[:, :, :-1] *= (len(gain) / self.sizes).astype(np.float32)
+        self.fitted_pulls, self.pulls = chances
         self.softness = np.float32(np.clip(0.15 * len(gain) ** -0.25, 0.005, 0.03))
 
     def rates(self, decisions: np.ndarray) -> np.ndarray:
         return np.r_[
             np.bincount(self.cell, decisions, self.cells.count + 1)[1:] / self.sizes, decisions.mean()
         ]
-
-    def _left_out(self, by_cell: np.ndarray) -> np.ndarray:
-        """The scores that rows would get if their own group had not shaped the memberships, as new rows do."""
-        own = np.r_[0, by_cell[:-1] * self.own_pull].astype(np.float32)
-        return self.gain - self.pulls @ (by_cell * self.stretch).astype(np.float32) + own[self.cell]
 
     def _limits(self, goal: Goal) -> tuple[sparse.csr_array, np.ndarray]:
         """``matrix @ rates + constants <= 0``: the pairs, then the floors, then the share from both sides."""
@@ -81,9 +75,13 @@ class Solver:
             )
         return sparse.vstack(matrix, format="csr"), np.concatenate(constants)
 
-    def _errors(self, goal: Goal, rates: np.ndarray, limits: int) -> np.ndarray:
+    def errors(self, rates: np.ndarray) -> np.ndarray:
+        """How far each cell's rate in the population may be from the one measured, as a standard error."""
+        return np.hypot(self.doubt * standard_error(rates[:-1], self.sizes), _COPY_ERROR * rates[:-1])
+
+    def _limit_errors(self, goal: Goal, rates: np.ndarray, limits: int) -> np.ndarray:
         """The standard error of each limit on a pair, and 0 for the others, which take no margin."""
-        errors = standard_error(rates[:-1], self.sizes)
+        errors = self.errors(rates)
         pairs = np.hypot(errors[self.cells.low], goal.target * errors[self.cells.high])
         return np.r_[pairs, np.zeros(limits - len(pairs))]
 
@@ -93,7 +91,7 @@ class Solver:
         Falling short of a limit counts twice as much as overshooting all those that have a price.
         """
         matrix, constants = self._limits(goal)
-        errors = self._errors(goal, rates, len(constants))
+        errors = self._limit_errors(goal, rates, len(constants))
         excess = (matrix @ rates + constants + goal.z * errors) / np.maximum(
             _NEAR * errors, 1e-3 + 4e-3 * (errors == 0)
         )
@@ -108,17 +106,17 @@ class Solver:
         prices = np.zeros(len(constants)) if start is None else start.prices
         damping, last = 1.0, np.inf
         for step in range(steps + 1):
-            scores = self._left_out(matrix.T @ prices)
+            scores = self.gain - self.pulls @ (matrix.T @ prices).astype(np.float32)
             soft = expit(scores / self.softness)
             rates = np.clip(self.rates(soft) + goal.offsets, 0, 1)
-            excess = matrix @ rates + constants + goal.z * self._errors(goal, rates, len(constants))
+            excess = matrix @ rates + constants + goal.z * self._limit_errors(goal, rates, len(constants))
             movable = np.where(excess > 0, prices < MAX_PRICE, prices > 0)
             residual, enough = np.abs(excess[movable]).max(initial=0), tolerance * max(2 * rates[-1], 0.05)
             if residual <= enough or step == steps:
                 break
             damping, last = (damping / 2 if residual > 1.05 * last else min(1.0, 1.2 * damping)), residual
             prices = self._step(matrix, prices, excess, movable, soft, damping)
-        rule = self.gain - self.pulls @ (matrix.T @ prices).astype(np.float32)
+        rule = self.gain - self.fitted_pulls @ (matrix.T @ prices).astype(np.float32)
         flattery = self.rates(expit(rule / self.softness)) - self.rates(soft)
         return Solution(prices, rule, scores > 0, rates, flattery, bool(excess.max(initial=0) <= 10 * enough))
 

@@ -38,9 +38,20 @@ class Student:
         self.rows = rows.replace(raw=None)
         self.boosting = self.learner.built_in and self.learner.estimator == "boosting"
         # A model that can remember its rows copies their noise too, and looks more even on them than it is.
-        forgets = self.learner.built_in and self.learner.estimator != "forest" and len(rows) > _TOO_MANY_TO_REMEMBER
+        forgets = (
+            self.learner.built_in and self.learner.estimator != "forest" and len(rows) > _TOO_MANY_TO_REMEMBER
+        )
         self.fold = None if forgets else folds(rows.cells, 3, np.random.default_rng(learner.seed + 1))
         self.latest: Model | None = None
+
+    @property
+    def doubt(self) -> float:
+        """The error of a measured rate as a multiple of the binomial one.
+
+        Copies trained on folds only stand in for the final one. In populations with known rates, that
+        adds about a third.
+        """
+        return 1.0 if self.fold is None else 1.35
 
     def attempt(self, rule: np.ndarray) -> tuple[np.ndarray, Callable[[], Model]]:
         """The scores of a copy of ``rule > 0`` as on new rows, and a function that gives that copy."""
@@ -64,7 +75,9 @@ class Student:
         plain = settings(len(self.rows))  # soft labels carry little noise, so the trees can be larger
         larger = {**plain, "num_leaves": 2 * plain["num_leaves"] + 1, "max_depth": -1, "learning_rate": 0.2}
         if isinstance(earlier, Boosting):
-            return Boosting.fit(soft, self.learner.seed, earlier, **{**larger, "num_iterations": plain["num_iterations"] // 5})
+            return Boosting.fit(
+                soft, self.learner.seed, earlier, **{**larger, "num_iterations": plain["num_iterations"] // 5}
+            )
         return Boosting.fit(soft, self.learner.seed, **larger)
 
 
