@@ -10,18 +10,9 @@ import time
 
 import numpy as np
 import pandas as pd
+from common import seconds
 
 import evenhand as eh
-
-
-def seconds(work, repeats=3):
-    """The best of a few runs, so that the first one's imports do not count."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def line(task, ours, peer="", theirs=None):

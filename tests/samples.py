@@ -3,6 +3,11 @@
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 SENSITIVE = ["race", "sex"]
 
@@ -20,7 +25,9 @@ def applicants(size=1200, seed=0):
             "skill": skill.round(2),
             "years": years,
             "test": np.where(rng.random(size) < 0.1, np.nan, rng.normal(size=size).round(2)),
-            "district": np.array(["north", "south", "east"])[np.where(rng.random(size) < 0.6, race, rng.choice(3, size))],
+            "district": np.array(["north", "south", "east"])[
+                np.where(rng.random(size) < 0.6, race, rng.choice(3, size))
+            ],
             "role": rng.choice(["clerk", "engineer", "driver"], size),
         }
     )
@@ -69,3 +76,10 @@ def leaves(value, path=""):
         return {path: value}
     items = value.items() if isinstance(value, dict) else enumerate(value)
     return {inner: leaf for name, item in items for inner, leaf in leaves(item, f"{path}/{name}").items()}
+
+
+def own_pipeline():
+    """A caller's model that picks its columns by name."""
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    columns = make_column_transformer((numbers, ["skill", "years", "test"]), (OneHotEncoder(), ["district"]))
+    return make_pipeline(columns, LogisticRegression())

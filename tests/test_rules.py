@@ -70,7 +70,11 @@ def subgroups(frame, sensitive):
 def test_subgroups_are_named_in_words_and_blanks_are_not_among_the_others():
     frame = pd.DataFrame({"age": [20, 40, 40], "race": ["White", "Black", None]})
     found, codes = subgroups(frame, ["age>25", "race=white"])
-    assert [found.label(code) for code in codes] == ["25 or under, White", "over 25, not White", "over 25, race unknown"]
+    assert [found.label(code) for code in codes] == [
+        "25 or under, White",
+        "over 25, not White",
+        "over 25, race unknown",
+    ]
     assert found.known.tolist() == [True, True, False]
 
 

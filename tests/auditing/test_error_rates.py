@@ -10,7 +10,10 @@ LOCAL_LAW_EXAMPLE = [205, 412, 226, 87, 321, 24, 115, 190, 385, 164, 32, 295, 17
 
 
 def standings(sizes, rates, runs=400):
-    return [Standing.of(Share.of(hits, sizes)) for hits in np.random.default_rng(0).binomial(sizes, rates, (runs, len(sizes)))]
+    return [
+        Standing.of(Share.of(hits, sizes))
+        for hits in np.random.default_rng(0).binomial(sizes, rates, (runs, len(sizes)))
+    ]
 
 
 def share_failing(sizes, rates):
@@ -28,13 +31,22 @@ def test_a_true_ratio_of_0_6_is_caught(groups):
     assert share_failing([300] * groups, [0.3] + [0.5] * (groups - 1)) >= 0.9
 
 
-@pytest.mark.parametrize(("sizes", "rates"), [((30, 40), (0.3, 0.5)), ((25, 900), (0.1, 0.2)), ((300, 300), (0.9, 0.95))])
+@pytest.mark.parametrize(
+    ("sizes", "rates"), [((30, 40), (0.3, 0.5)), ((25, 900), (0.1, 0.2)), ((300, 300), (0.9, 0.95))]
+)
 def test_intervals_cover(sizes, rates):
     """Counts are discrete, so coverage wobbles with the exact rate; this is its mean over nearby rates."""
     rng = np.random.default_rng(0)
     rates = np.array(rates)[:, None] + rng.uniform(-0.02, 0.02, (2, 5000))
-    first, second = (Share.of(rng.binomial(n, p, 5000), np.full(5000, n)).wilson() for n, p in zip(sizes, rates, strict=True))
-    cases = [(first, rates[0]), (difference(first, second), rates[0] - rates[1]), (ratio(first, second), rates[0] / rates[1])]
+    first, second = (
+        Share.of(rng.binomial(n, p, 5000), np.full(5000, n)).wilson()
+        for n, p in zip(sizes, rates, strict=True)
+    )
+    cases = [
+        (first, rates[0]),
+        (difference(first, second), rates[0] - rates[1]),
+        (ratio(first, second), rates[0] / rates[1]),
+    ]
     assert min(np.mean((found.low <= truth) & (truth <= found.high)) for found, truth in cases) >= 0.93
 
 

@@ -8,7 +8,12 @@ from samples import by_name, summed
 import evenhand as eh
 
 LECTURE = pd.DataFrame(
-    {"sex": list("MFMFMF"), "merit": [1, 1, 0, 0, 1, 0], "label": [1, 1, 0, 0, 1, 0], "decision": [1, 0, 1, 0, 1, 0]}
+    {
+        "sex": list("MFMFMF"),
+        "merit": [1, 1, 0, 0, 1, 0],
+        "label": [1, 1, 0, 0, 1, 0],
+        "decision": [1, 0, 1, 0, 1, 0],
+    }
 )
 
 
@@ -21,7 +26,9 @@ def small(**columns):
     return eh.audit(pd.DataFrame(columns), "group", "decision=1", **options)
 
 
-@pytest.mark.parametrize(("column", "gap", "given_merit", "ratio"), [("decision", -1, -1, 0), ("label", -1 / 3, 0, 0.5)])
+@pytest.mark.parametrize(
+    ("column", "gap", "given_merit", "ratio"), [("decision", -1, -1, 0), ("label", -1 / 3, 0, 0.5)]
+)
 def test_binkytes_six_rows(column, gap, given_merit, ratio):
     result = eh.audit(LECTURE, "sex", f"{column}=1", strata="merit")
     women, (_, merit) = by_name(result)["F"], result.to_dict()["tables"][0]["strata"]
@@ -33,7 +40,9 @@ def test_binkytes_error_counts():
     result = eh.audit(LECTURE, "sex", "decision=1", label="label=1")
     assert [result.to_dict()["overall"][kind] for kind in ("tp", "tn", "fp", "fn")] == [2, 2, 1, 1]
     assert by_name(result)["F"]["equal_opportunity_difference"] == -1
-    women = by_name(eh.audit(LECTURE.assign(decision=[1, 1, 1, 0, 1, 0]), "sex", "decision=1", label="label=1"))["F"]
+    women = by_name(
+        eh.audit(LECTURE.assign(decision=[1, 1, 1, 0, 1, 0]), "sex", "decision=1", label="label=1")
+    )["F"]
     assert (women["parity_difference"], women["equal_opportunity_difference"]) == approx((-2 / 3, 0))
 
 
@@ -46,11 +55,26 @@ def test_decisions_to_change_in_section_3_2_of_the_thesis():
 
 
 def test_propublicas_tables():
-    counts = {"African-American": [990, 805, 532, 1369], "Caucasian": [1139, 349, 461, 505], "Other": [552, 128, 223, 161]}
+    counts = {
+        "African-American": [990, 805, 532, 1369],
+        "Caucasian": [1139, 349, 461, 505],
+        "Other": [552, 128, 223, 161],
+    }
     cells = [("Low", 0), ("High", 0), ("Low", 1), ("Medium", 1)]
     rows = [(race, *cell, n) for race, row in counts.items() for cell, n in zip(cells, row, strict=True)]
-    result = eh.audit(pd.DataFrame(rows, columns=["race", "risk", "recid", "n"]), "race", "risk=Low", label="recid=0", count="n")
-    assert [result.to_dict()["overall"][kind] for kind in ("tp", "fn", "fp", "tn")] == [2681, 1282, 1216, 2035]
+    result = eh.audit(
+        pd.DataFrame(rows, columns=["race", "risk", "recid", "n"]),
+        "race",
+        "risk=Low",
+        label="recid=0",
+        count="n",
+    )
+    assert [result.to_dict()["overall"][kind] for kind in ("tp", "fn", "fp", "tn")] == [
+        2681,
+        1282,
+        1216,
+        2035,
+    ]
     black, white = by_name(result)["African-American"], by_name(result)["Caucasian"]
     published = (0.4485, 0.2799, 0.2345, 0.4772)  # ProPublica takes high risk as positive, so the names swap
     assert (black["fnr"], black["fpr"], white["fnr"], white["fpr"]) == approx(published, abs=5e-5)
@@ -70,11 +94,16 @@ def test_a_handful_of_rows_sets_no_headline_but_is_listed():
     ],
 )
 def test_ricci_v_destefano(race, expected):
-    captain, lieutenant = {"W": (16, 25), "B": (3, 8), "H": (3, 8)}, {"W": (25, 43), "B": (6, 19), "H": (3, 15)}
+    captain, lieutenant = (
+        {"W": (16, 25), "B": (3, 8), "H": (3, 8)},
+        {"W": (25, 43), "B": (6, 19), "H": (3, 15)},
+    )
     frame = pd.concat([summed(captain).assign(post="captain"), summed(lieutenant).assign(post="lieutenant")])
     group = by_name(eh.audit(frame, "group", "hired=yes", count="n", strata="post"))[race]
     tests = ("mantel_haenszel_odds_ratio", "mantel_haenszel_chi2", "mantel_haenszel_p", "breslow_day_p")
-    assert [group[name] for name in ("impact_ratio", "z", "p_fisher", "shortfall", *tests)] == approx(expected, rel=2e-4)
+    assert [group[name] for name in ("impact_ratio", "z", "p_fisher", "shortfall", *tests)] == approx(
+        expected, rel=2e-4
+    )
 
 
 def test_the_example_in_the_rules_of_local_law_144():
@@ -93,14 +122,18 @@ def test_exactly_four_fifths_is_not_below_it():
     assert by_name(counted({"a": (1_999_999, 3_000_000), "b": (5, 6)}))["a"]["below_four_fifths"] is True
 
 
-@pytest.mark.parametrize("values", [["yes", "yes", "no", "no"], [0.9, 0.8, 0.1, 0.2], ["low", "mid", "high", "high"]])
+@pytest.mark.parametrize(
+    "values", [["yes", "yes", "no", "no"], [0.9, 0.8, 0.1, 0.2], ["low", "mid", "high", "high"]]
+)
 def test_no_favourable_value_is_guessed(values):
     with pytest.raises(eh.InputError, match="such as 'decision="):
         eh.audit(pd.DataFrame({"group": list("aabb"), "decision": values}), "group", "decision")
 
 
 def test_blanks_are_counted_and_join_no_group():
-    result = small(group=[*"aabb", None, " ", "a"], decision=[1, 0, 1, 0, 1, 1, None], label=[1, None, 1, 0, 1, 1, 1])
+    result = small(
+        group=[*"aabb", None, " ", "a"], decision=[1, 0, 1, 0, 1, 1, None], label=[1, None, 1, 0, 1, 1, 1]
+    )
     data = result.to_dict()
     assert (data["rows"], data["tables"][0]["unknown"], data["blank"]) == (6, 2, {"decision": 1, "label": 1})
     assert [(group["n"], group["tn"]) for group in by_name(result).values()] == [(2, 0), (2, 1)]
@@ -114,7 +147,11 @@ def test_a_rate_without_a_denominator_is_undefined_with_the_reason():
 
 def test_against_a_reference_rate_of_zero_only_the_difference_is_given():
     group = by_name(counted({"a": (0, 40), "b": (10, 40)}, reference={"group": "a"}))["b"]
-    assert (group["impact_ratio"], group["below_four_fifths"], group["parity_difference"]) == (None, None, 0.25)
+    assert (group["impact_ratio"], group["below_four_fifths"], group["parity_difference"]) == (
+        None,
+        None,
+        0.25,
+    )
 
 
 @pytest.mark.parametrize("others", [{"b": (5, 100), "c": (6, 100)}, {"b": (5, 10)}])
@@ -130,7 +167,9 @@ def test_one_group_is_nothing_to_compare():
 
 
 def test_opposite_gaps_cancel_in_average_odds_but_not_in_equalized_odds():
-    pair = small(group=list("aabb"), label=[1, 0, 1, 0], decision=[1, 0, 0, 1]).pair({"group": "b"}, {"group": "a"})
+    pair = small(group=list("aabb"), label=[1, 0, 1, 0], decision=[1, 0, 0, 1]).pair(
+        {"group": "b"}, {"group": "a"}
+    )
     assert (pair["average_odds_difference"], pair["equalized_odds_gap"]) == (0, 1)
 
 
@@ -144,10 +183,17 @@ def test_a_named_reference_changes_ratios_but_no_verdict():
 def test_weights_use_the_effective_sample_size():
     frame = pd.DataFrame({"group": list("aaabb"), "hired": [1, 0, 0, 1, 0], "w": [4, 1, 1, 1, 1]})
     group = by_name(eh.audit(frame, "group", "hired=1", weight="w"))["a"]
-    assert (group["n"], group["selection_rate"], group["effective_n"], group["p_fisher"]) == (3, approx(2 / 3), 2, None)
+    assert (group["n"], group["selection_rate"], group["effective_n"], group["p_fisher"]) == (
+        3,
+        approx(2 / 3),
+        2,
+        None,
+    )
 
 
-@pytest.mark.parametrize(("option", "value"), [("weight", -1), ("weight", None), ("count", 1.5), ("count", float("inf"))])
+@pytest.mark.parametrize(
+    ("option", "value"), [("weight", -1), ("weight", None), ("count", 1.5), ("count", float("inf"))]
+)
 def test_impossible_weights_and_counts_are_refused(option, value):
     frame = pd.DataFrame({"group": list("ab"), "hired": [1, 0], "w": [1, value]})
     with pytest.raises(eh.InputError, match="zero or more"):

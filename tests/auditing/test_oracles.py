@@ -35,7 +35,9 @@ def test_rates_agree_with_fairlearn(weight):
     }
     extra = {name: {"sample_weight": LOG[weight]} for name in oracles if weight}
     truth = {"y_true": LOG["good"].astype(int), "y_pred": (LOG["hired"] == "Yes").astype(int)}
-    frame = fair.MetricFrame(metrics=oracles, **truth, sensitive_features=LOG[["race", "sex"]], sample_params=extra)
+    frame = fair.MetricFrame(
+        metrics=oracles, **truth, sensitive_features=LOG[["race", "sex"]], sample_params=extra
+    )
     result = eh.audit(LOG, ["race", "sex"], "hired=Yes", label="good=1", weight=weight)
     for names, expected in frame.by_group.iterrows():
         assert {name: by_name(result, 2)[" ".join(names)][name] for name in oracles} == approx(dict(expected))
@@ -60,14 +62,20 @@ def test_intervals_and_z_agree_with_statsmodels(a, b, c, d):
     frame = summed({"a": (a, a + b), "b": (c, c + d)})
     group = by_name(eh.audit(frame, "group", "hired=yes", count="n", reference={"group": "b"}))["a"]
     assert group["selection_rate_ci"] == approx(proportion.proportion_confint(a, a + b, method="wilson"))
-    assert group["parity_difference_ci"] == approx(proportion.confint_proportions_2indep(a, a + b, c, c + d, "newcomb"))
+    assert group["parity_difference_ci"] == approx(
+        proportion.confint_proportions_2indep(a, a + b, c, c + d, "newcomb")
+    )
     assert group["z"] == approx(proportion.proportions_ztest([a, c], [a + b, c + d])[0], abs=1e-9)
 
 
 @given(st.lists(st.tuples(*[st.integers(1, 60)] * 4), min_size=2, max_size=5))
 def test_stratified_tests_agree_with_statsmodels(layers):
-    frame = pd.concat(summed({"a": (a, a + b), "b": (c, c + d)}).assign(s=i) for i, (a, b, c, d) in enumerate(layers))
-    group = by_name(eh.audit(frame, "group", "hired=yes", count="n", strata="s", reference={"group": "b"}))["a"]
+    frame = pd.concat(
+        summed({"a": (a, a + b), "b": (c, c + d)}).assign(s=i) for i, (a, b, c, d) in enumerate(layers)
+    )
+    group = by_name(eh.audit(frame, "group", "hired=yes", count="n", strata="s", reference={"group": "b"}))[
+        "a"
+    ]
     oracle = StratifiedTable([np.reshape(layer, (2, 2)) for layer in layers])
     assert group["mantel_haenszel_odds_ratio_ci"] == approx(oracle.oddsratio_pooled_confint())
     assert group["conditional_impact_ratio"] == approx(oracle.riskratio_pooled)
@@ -92,7 +100,9 @@ def test_score_measures_agree_with_scikit_learn_and_scipy(end, sign):
 def test_binned_scores_keep_the_median_exact_despite_an_outlier():
     rng = np.random.default_rng(0)
     points = np.r_[rng.normal(size=59_999), 1e9]
-    frame = pd.DataFrame({"g": np.arange(60_000) % 2, "points": points, "good": points + rng.normal(size=60_000) > 0})
+    frame = pd.DataFrame(
+        {"g": np.arange(60_000) % 2, "points": points, "good": points + rng.normal(size=60_000) > 0}
+    )
     result = eh.audit(frame, "g", "points>0", label="good=1", score="points:high")
     rows, group = frame[frame["g"] == 0], by_name(result)["0"]
     assert result.to_dict()["score"]["median"] == approx(np.median(points), abs=1e-12)

@@ -30,7 +30,11 @@ def cluster(tmp_path_factory):
     """A client of two Dask worker processes."""
     distributed = pytest.importorskip("distributed", reason="needs the dask extra")
     folder = str(tmp_path_factory.mktemp("dask"))
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
     with distributed.Client(n_workers=2, threads_per_worker=1, local_directory=folder, **settings) as client:
         yield client
 

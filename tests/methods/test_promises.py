@@ -55,8 +55,12 @@ def test_saved_models_give_the_same_scores_in_a_new_process(tmp_path):
         "import json, sys, evenhand as eh\n"
         "print(json.dumps([[m.predict_proba('new.parquet').tolist(), m.details()] for m in map(eh.load, sys.argv[1:])]))"
     )
-    printed = subprocess.run([sys.executable, "-c", script, *METHODS], cwd=tmp_path, capture_output=True, check=True)
-    assert json.loads(printed.stdout) == [[fitted(n).predict_proba(NEW).tolist(), fitted(n).details()] for n in METHODS]
+    printed = subprocess.run(
+        [sys.executable, "-c", script, *METHODS], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert json.loads(printed.stdout) == [
+        [fitted(n).predict_proba(NEW).tolist(), fitted(n).details()] for n in METHODS
+    ]
 
 
 @every_method
@@ -83,7 +87,9 @@ def test_a_method_to_which_the_favourable_class_matters_asks_for_it(name):
 def test_weights_act_like_repeated_rows_or_are_refused(name):
     weight = np.random.default_rng(0).integers(0, 3, len(X))
     rows = np.repeat(np.arange(len(X)), weight)
-    assert (train(name, sample_weight=weight).predict(NEW) == train(name, X.iloc[rows], Y[rows]).predict(NEW)).all()
+    assert (
+        train(name, sample_weight=weight).predict(NEW) == train(name, X.iloc[rows], Y[rows]).predict(NEW)
+    ).all()
     tilted = np.where(Y, 0.3, 2.5)
     if method_class(name).about.fractional_weights:
         assert train(name, sample_weight=tilted).predict(NEW).mean() < fitted(name).predict(NEW).mean()
@@ -111,7 +117,9 @@ def test_unseen_categories_and_gaps_work(name):
 
 @every_method
 def test_three_attributes_with_tiny_and_blank_groups_work(name):
-    frame = X.assign(race=np.r_[["rare", "rare", None, None, None], X["race"][5:]], sex=np.r_[["F"] * 5, X["sex"][5:]])
+    frame = X.assign(
+        race=np.r_[["rare", "rare", None, None, None], X["race"][5:]], sex=np.r_[["F"] * 5, X["sex"][5:]]
+    )
     frame.loc[:4, "years"] = 9
     model = train(name, frame, np.r_[0, 1, 0, 1, 1, Y[5:]], sensitive=[*SENSITIVE, "years>5"])
     assert model.score(frame, Y) > 0.55
@@ -142,6 +150,8 @@ def test_scikit_learns_own_checks(name, monkeypatch):
     """The checks' tables have no groups and name no favourable class, so the first column is cut in two."""
     model = make_method(name, estimator="logistic", sensitive="x0>0.5")
     monkeypatch.setattr(type(model), "needs_favorable", False)
-    monkeypatch.setattr("evenhand.methods.base.sensitive_rules", lambda _, columns: [Rule(columns[0], ">", "0.5")])
+    monkeypatch.setattr(
+        "evenhand.methods.base.sensitive_rules", lambda _, columns: [Rule(columns[0], ">", "0.5")]
+    )
     results = check_estimator(model, expected_failed_checks=EXPECTED_FAILURES, on_fail=None, on_skip=None)
     assert {r["check_name"]: str(r["exception"])[:150] for r in results if r["status"] == "failed"} == {}

@@ -40,7 +40,14 @@ class Source:
         return frame.select(*columns).rename(names)
 
     def _native(self, numeric: Sequence[str]) -> Any:
-        return self.native
+        frame = nw.from_native(self.native)
+        if not frame.implementation.is_duckdb():
+            return self.native
+        # Parquet statistics leave NaN out, and from them DuckDB concludes that isnan(x) is never true.
+        # It cannot reason through a remainder, so that finds them.
+        floats = [nw.col(name) for name in numeric if frame.collect_schema()[name].is_float()]
+        cleaned = [nw.when(~(x % 1).is_nan() | (x.abs() == float("inf"))).then(x) for x in floats]
+        return frame.with_columns(cleaned).to_native() if cleaned else self.native
 
     def typed(self, column: str, values: Any) -> tuple[Any, bool]:
         """A column's different values with their true type, and whether this made them numbers."""

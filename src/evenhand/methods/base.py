@@ -69,7 +69,8 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def needs_favorable(self) -> bool:
         return self.about.needs_favorable
 
-    def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> np.ndarray | None:
+        """Train. A method that has its scores of these rows at hand returns them, to spare a pass."""
         raise NotImplementedError
 
     def _score(self, rows: Rows) -> np.ndarray:
@@ -88,9 +89,10 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         self.seed_ = int(rng.integers(2**31 - 1))
         self.notes_: list[str] = []
         rows = self._training_rows(X, y, sample_weight)
-        self._fit(rows, rng)
-        sample = rows.take(np.arange(0, len(rows), len(rows) // 2_000 + 1))
-        if np.ptp((self._score(sample) >= 0.5).astype(int)) == 0:
+        sample = self._fit(rows, rng)
+        if sample is None:
+            sample = self._score(rows.take(np.arange(0, len(rows), len(rows) // 2_000 + 1)))
+        if np.ptp((sample >= 0.5).astype(int)) == 0:
             self._warn(
                 f"The model gave the same decision to all {len(sample):,} training rows it was tried on."
             )

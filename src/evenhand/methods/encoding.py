@@ -139,7 +139,7 @@ def _kind(column: pd.Series) -> str:
         return "date" if looks_like_dates(column) else "category"
     # Numbers that a "?" or an "N/A" has turned into text are still numbers.
     numbers = [number(value) for value in column.dropna().unique()]
-    gaps = None not in numbers and np.isnan(np.array(numbers, dtype=float)).mean()
+    gaps = bool(numbers) and None not in numbers and np.isnan(np.array(numbers, dtype=float)).mean()
     return "number" if 0 < gaps < 1 else "category"
 
 

@@ -26,9 +26,10 @@ def scan_parquet(name: str, path: Path, space: Workspace) -> Scan:
     require_few_columns(name, len(stored))
     partitioned = "=" in str(files[0].parent.relative_to(path)) if path.is_dir() else False
     # Without union_by_name, later files are cast to the first one's types: 0.6 would become 1.
+    # Without can_have_nan, DuckDB trusts statistics that leave NaN out, and takes it for a number.
     call = (
         f"read_parquet({literals(map(path_pattern, files))},"
-        f" union_by_name = {len(files) > 1}, hive_partitioning = {partitioned})"
+        f" union_by_name = {len(files) > 1}, hive_partitioning = {partitioned}, can_have_nan = true)"
     )
     relation = space.connection.sql(f"FROM {call}")
     names = stored + relation.columns[len(stored) :]  # DuckDB renames repeated names

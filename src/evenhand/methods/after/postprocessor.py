@@ -27,11 +27,13 @@ class Postprocessor(FairClassifier):
     def _adjust(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> np.ndarray:
         self._check(rows)
         learner = self._learner()
         self.model_ = learner.fit(rows)
-        self._learn(rows, self.model_.score(rows) if learner.frozen else learner.out_of_fold(rows))
+        scores = self.model_.score(rows) if learner.frozen else learner.out_of_fold(rows)
+        self._learn(rows, scores)
+        return self._adjust(rows, scores)
 
     def _score(self, rows: Rows) -> np.ndarray:
         return self._adjust(rows, self.model_.score(rows))

@@ -49,7 +49,7 @@ class Forest:
             leaf, own = tree.children_left < 0, np.arange(tree.node_count)
             children.append(root + np.where(leaf, own, [tree.children_left, tree.children_right]).T.ravel())
             feature.append(np.where(leaf, 0, tree.feature))
-            value.append(np.where(leaf, tree.value[:, 0, 0], tree.threshold))
+            value.append(np.where(leaf, tree.value[:, 0, 0], _rounded_down(tree.threshold)))
         kinds = zip((children, feature, value), (np.int32, np.int16, np.float32), strict=True)
         return cls(ranks, roots, *(np.concatenate(parts).astype(kind) for parts, kind in kinds))
 
@@ -80,6 +80,12 @@ class Forest:
             going = np.flatnonzero(self.children.take(2 * node) != node)
             node, offset, place = node.take(going), offset.take(going), place.take(going)
         return leaves.reshape(len(roots), len(inputs))
+
+
+def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
+    """In single precision, with every single-precision input staying on its side."""
+    single = thresholds.astype(np.float32)
+    return np.where(single > thresholds, np.nextafter(single, np.float32(-np.inf)), single)
 
 
 def _ranks(rows: Rows, position: int) -> np.ndarray:

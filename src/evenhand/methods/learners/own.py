@@ -49,6 +49,8 @@ def _score(estimator: Any, inputs: Any, positive: int) -> np.ndarray:
 
     The two can differ, as in a classifier with a tuned threshold, and ``predict`` is the decision.
     """
+    if type(estimator) is Pipeline and len(estimator) > 1:  # transform once for both calls
+        return _score(estimator[-1], estimator[:-1].transform(inputs), positive)
     chosen = np.asarray(estimator.predict(inputs)) == estimator.classes_[positive]
     if hasattr(estimator, "predict_proba"):
         score = estimator.predict_proba(inputs)[:, positive].astype(float)

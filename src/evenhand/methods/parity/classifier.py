@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -13,18 +12,15 @@ from evenhand.groups import Subgroups
 from evenhand.measures.intervals import critical, divide
 from evenhand.measures.verdicts import ALPHA, together
 from evenhand.methods.base import About, FairClassifier
-from evenhand.methods.learners import Model
 from evenhand.methods.parity.constraints import CONSTRAINTS, Cells, conditions
 from evenhand.methods.parity.membership import memberships
 from evenhand.methods.parity.search import Search
-from evenhand.methods.parity.solver import Goal, Solution, Solver
-from evenhand.methods.parity.student import Student, cutoff, with_cutoff
+from evenhand.methods.parity.shipping import ship
+from evenhand.methods.parity.solver import Goal, Solver
+from evenhand.methods.parity.student import Student
 from evenhand.methods.rows import Rows, hold_out
-from evenhand.progress import track
 from evenhand.results import jsonable
 from evenhand.rules import sensitive_rules
-
-_MAX_COPIES = 4
 
 
 class ParityClassifier(FairClassifier):
@@ -122,8 +118,7 @@ class ParityClassifier(FairClassifier):
         train = rows.take(~held)
         student = Student(self._learner(), train)
         search = self._search(cells, train, np.flatnonzero(~held), student.doubt)
-        goal, solution = search.settle()
-        self.model_, rates = self._ship(search, goal, solution, student)
+        self.model_, rates, goal, solution = ship(search, student)
         self.margin_, self.too_small_ = goal.z, cells.too_small
         self.out_of_reach_ = bool(goal.target < self.target or not search.usable(solution))
         self.chance_ = search.chance(rates) if cells.count else np.nan
@@ -149,32 +144,16 @@ class ParityClassifier(FairClassifier):
         gain = 2 * (favourable - costs[0] / sum(costs))
         chances = np.ones((2, len(train), cells.count + 1), dtype=np.float32)
         if cells.count:
-            groups = np.unique(np.concatenate(cells.members))
+            groups = np.unique(np.concatenate([block.groups for block in cells.blocks]))
             likely = memberships(train, favourable, groups)
-            for condition, members, block in zip(cells.conditions, cells.members, cells.blocks, strict=True):
-                inside = condition.likelihood(index, favourable).astype(np.float32)
-                chances[:, :, block] = likely[:, :, np.searchsorted(groups, members)] * inside[:, None]
+            for block in cells.blocks:
+                inside = block.condition.likelihood(index, favourable).astype(np.float32)[:, None]
+                chances[:, :, block.cells] = likely[:, :, np.searchsorted(groups, block.groups)] * inside
         solver = Solver(cells, index, gain, chances, doubt)
         search = Search(solver, Goal(self.target, share=self.approve_share), self.confidence)
         if self.no_worse_off:
             search.goal.floors = search.unmitigated.rates[:-1]
         return search
-
-    def _ship(self, search: Search, goal: Goal, solution: Solution, student: Student) -> tuple[Model, np.ndarray]:
-        """Copy the rule. Where the copy's rates stray from the rule's, aim off by that much and copy again."""
-        solver, tried = search.solver, []
-        for _ in track(range(_MAX_COPIES), "Training the final model", _MAX_COPIES):
-            scores, build = student.attempt(solution.scores)
-            at = 0.5 if self.approve_share is None else cutoff(scores, self.approve_share)
-            rates = np.clip(solver.rates(scores >= at) - solution.flattery, 0, 1)
-            error = solver.miss(goal, rates, solution.prices)
-            tried.append((error, build, at, rates))
-            if error <= 1 or solver.cells.count == 0:
-                break
-            goal = dataclasses.replace(goal, offsets=goal.offsets + rates - solution.rates)
-            solution = solver.solve(goal, solution)
-        _, build, at, rates = min(tried, key=lambda each: each[0])
-        return with_cutoff(build(), at), rates
 
     def _changes(self, train: Rows, before: np.ndarray, after: np.ndarray) -> list[dict[str, Any]]:
         size = len(self.subgroups_)

@@ -49,20 +49,20 @@ class Search:
             solution = self.solver.solve(goal, solution)
         return (goal, solution) if self.usable(solution) else self._retreat(goal)
 
+    def eased(self, goal: Goal, level: float) -> Goal:
+        """From level 1 down to 0.5 the margin is given up; from there to 0, the target itself."""
+        free = min(np.nan_to_num(self.solver.cells.worst_ratio(self.unmitigated.rates)), goal.target)
+        target = float(np.interp(level, (0, 0.5), (free, goal.target)))
+        return dataclasses.replace(goal, target=target, z=goal.z * max(0.0, 2 * level - 1))
+
     def _retreat(self, goal: Goal) -> tuple[Goal, Solution]:
-        """Give up margin first, then the target itself, by bisection between them and no mitigation."""
-        free = min(self.solver.cells.worst_ratio(self.unmitigated.rates), goal.target)
-
-        def eased(level: float) -> Goal:
-            target = float(np.interp(level, (0, 0.5), (np.nan_to_num(free), goal.target)))
-            return dataclasses.replace(goal, target=target, z=goal.z * max(0.0, 2 * level - 1))
-
-        low, high, best = 0.0, 1.0, self.solver.solve(eased(0))
+        """The least eased goal that a usable rule meets, by bisection."""
+        low, high, best = 0.0, 1.0, self.solver.solve(self.eased(goal, 0))
         for _ in range(6):
             middle = (low + high) / 2
-            tried = self.solver.solve(eased(middle), best)
+            tried = self.solver.solve(self.eased(goal, middle), best)
             low, high, best = (middle, high, tried) if self.usable(tried) else (low, middle, best)
-        return eased(low), best
+        return self.eased(goal, low), best
 
     def frontier(self, chosen: Solution, labels: np.ndarray) -> list[dict[str, Any]]:
         """Out-of-fold accuracy against parity, from no mitigation to as far as can be reached."""
@@ -72,7 +72,7 @@ class Search:
             solution = self.solver.solve(
                 dataclasses.replace(self.goal, target=target), solution, steps=12, tolerance=3e-3
             )
-            if not self.usable(solution):
+            if gave_up(solution.rates[-1], self.unmitigated.rates[-1]):
                 break
             points.append(solution)
         points = [*(point for point in points if not np.array_equal(point.scores, chosen.scores)), chosen]

@@ -8,6 +8,7 @@ gradient from the rates measured with the true groups, so a poor estimate costs 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,8 @@ from evenhand.measures.verdicts import standard_error
 from evenhand.methods.parity.constraints import Cells
 
 MAX_PRICE = 2.0  #: accuracy given up per unit of rate; a limit that costs more is left unmet
+_LIFT_PRICE = 4.0  #: the same for a small subgroup, as a multiple of its share of the rows
+_ALL_LIFTS = 0.03  #: and for all small subgroups together
 _MAX_MOVE = 0.1  #: the most that one step may shift the scores, as a root mean square
 _MAX_WORKING = 300
 _COPY_ERROR = 0.01  #: however many rows there are, a copy of the rule strays by about this share of a rate
@@ -36,6 +39,15 @@ class Goal:
     offsets: np.ndarray | float = 0.0  #: how the shipped model's rates differ from the rule's
 
 
+class Limits(NamedTuple):
+    """``matrix @ rates + constants <= 0``."""
+
+    matrix: sparse.csr_array
+    constants: np.ndarray
+    caps: np.ndarray  #: the highest price of each
+    binding: np.ndarray  #: False for one that is only pursued while it is cheap
+
+
 @dataclass
 class Solution:
     prices: np.ndarray
@@ -47,7 +59,9 @@ class Solution:
 
 
 class Solver:
-    def __init__(self, cells: Cells, index: np.ndarray, gain: np.ndarray, chances: np.ndarray, doubt: float) -> None:
+    def __init__(
+        self, cells: Cells, index: np.ndarray, gain: np.ndarray, chances: np.ndarray, doubt: float
+    ) -> None:
         """``gain`` is what approving each row at ``index`` earns. ``chances``, which is overwritten, holds
         P(cell | x) as fitted and as if each row had been left out, with a last column of ones for all rows.
         """
@@ -62,70 +76,85 @@ class Solver:
             np.bincount(self.cell, decisions, self.cells.count + 1)[1:] / self.sizes, decisions.mean()
         ]
 
-    def _limits(self, goal: Goal) -> tuple[sparse.csr_array, np.ndarray]:
-        """``matrix @ rates + constants <= 0``: the pairs, then the floors, then the share from both sides."""
+    def _limits(self, goal: Goal) -> Limits:
+        """The pairs, then the floors, then the share from both sides."""
         cells, unit = self.cells, sparse.eye_array(self.cells.count + 1, format="csr")
         matrix, constants = [goal.target * unit[cells.high] - unit[cells.low]], [np.zeros(len(cells.low))]
+        lifted = self.sizes[cells.low] / len(self.gain) * cells.is_lift
+        caps = np.where(
+            cells.is_lift, lifted * min(_LIFT_PRICE, _ALL_LIFTS / max(lifted.sum(), 1e-9)), MAX_PRICE
+        )
         if goal.floors is not None:
-            matrix, constants = [*matrix, -unit[:-1]], [*constants, goal.floors]
+            firm = np.concatenate([np.empty(0, dtype=np.intp), *cells.firm])
+            matrix.append(-unit[firm])
+            constants.append(goal.floors[firm])
         if goal.share is not None:
-            matrix, constants = (
-                [*matrix, unit[[-1]], -unit[[-1]]],
-                [*constants, np.array([-goal.share, goal.share])],
-            )
-        return sparse.vstack(matrix, format="csr"), np.concatenate(constants)
+            matrix += [unit[[-1]], -unit[[-1]]]
+            constants.append(np.array([-goal.share, goal.share]))
+        others = sum(map(len, constants[1:]))
+        binding = np.r_[~cells.is_lift, np.ones(others, dtype=bool)]
+        return Limits(
+            sparse.vstack(matrix, format="csr"),
+            np.concatenate(constants),
+            np.r_[caps, np.full(others, MAX_PRICE)],
+            binding,
+        )
 
     def errors(self, rates: np.ndarray) -> np.ndarray:
         """How far each cell's rate in the population may be from the one measured, as a standard error."""
         return np.hypot(self.doubt * standard_error(rates[:-1], self.sizes), _COPY_ERROR * rates[:-1])
 
-    def _limit_errors(self, goal: Goal, rates: np.ndarray, limits: int) -> np.ndarray:
-        """The standard error of each limit on a pair, and 0 for the others, which take no margin."""
-        errors = self.errors(rates)
-        pairs = np.hypot(errors[self.cells.low], goal.target * errors[self.cells.high])
-        return np.r_[pairs, np.zeros(limits - len(pairs))]
+    def _excess(self, goal: Goal, limits: Limits, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How far each limit is overstepped, margin included, and the error that sets its margin."""
+        each, errors = self.errors(rates), np.zeros(len(limits.caps))
+        errors[: len(self.cells.low)] = np.hypot(each[self.cells.low], goal.target * each[self.cells.high])
+        return limits.matrix @ rates + limits.constants + goal.z * errors * limits.binding, errors
 
     def miss(self, goal: Goal, rates: np.ndarray, prices: np.ndarray) -> float:
         """How far a model's rates are from the goal; up to 1 is near enough.
 
         Falling short of a limit counts twice as much as overshooting all those that have a price.
         """
-        matrix, constants = self._limits(goal)
-        errors = self._limit_errors(goal, rates, len(constants))
-        excess = (matrix @ rates + constants + goal.z * errors) / np.maximum(
-            _NEAR * errors, 1e-3 + 4e-3 * (errors == 0)
-        )
-        if goal.share is not None:  # the cut-off sees to the share
-            excess, prices = excess[:-2], prices[:-2]
-        return float(max(excess.max(initial=0), -excess[prices > 0].max() / 2 if prices.any() else 0))
+        limits = self._limits(goal)
+        excess, errors = self._excess(goal, limits, rates)
+        excess /= np.where(errors > 0, _NEAR * errors, 5e-3)
+        counted = limits.binding.copy()
+        counted[len(counted) - 2 * (goal.share is not None) :] = False  # the cut-off sees to the share
+        priced = excess[counted & (prices > 0)]
+        return float(max(excess[counted].max(initial=0), -priced.max() / 2 if len(priced) else 0))
 
     def solve(
         self, goal: Goal, start: Solution | None = None, *, steps: int = 30, tolerance: float = 5e-4
     ) -> Solution:
-        matrix, constants = self._limits(goal)
-        prices = np.zeros(len(constants)) if start is None else start.prices
+        limits = self._limits(goal)
+        prices = np.zeros(len(limits.caps)) if start is None else start.prices
         damping, last = 1.0, np.inf
         for step in range(steps + 1):
-            scores = self.gain - self.pulls @ (matrix.T @ prices).astype(np.float32)
+            by_cell = (limits.matrix.T @ prices).astype(np.float32)
+            scores = self.gain - self.pulls @ by_cell
             soft = expit(scores / self.softness)
             rates = np.clip(self.rates(soft) + goal.offsets, 0, 1)
-            excess = matrix @ rates + constants + goal.z * self._limit_errors(goal, rates, len(constants))
-            movable = np.where(excess > 0, prices < MAX_PRICE, prices > 0)
-            residual, enough = np.abs(excess[movable]).max(initial=0), tolerance * max(2 * rates[-1], 0.05)
+            excess, _ = self._excess(goal, limits, rates)
+            urgency = np.abs(excess) * np.where(excess > 0, prices < limits.caps, prices > 0)
+            urgency[~limits.binding] /= 50
+            residual, enough = urgency.max(initial=0), tolerance * max(2 * rates[-1], 0.05)
             if residual <= enough or step == steps:
                 break
             damping, last = (damping / 2 if residual > 1.05 * last else min(1.0, 1.2 * damping)), residual
-            prices = self._step(matrix, prices, excess, movable, soft, damping)
-        rule = self.gain - self.fitted_pulls @ (matrix.T @ prices).astype(np.float32)
+            working = np.flatnonzero((urgency > 0) | ((prices < limits.caps) & (excess > -0.01)))
+            working = working[np.argsort(-urgency[working], kind="stable")[:_MAX_WORKING]]
+            prices = self._step(limits, prices, excess, working, soft, damping)
+        rule = self.gain - self.fitted_pulls @ by_cell
         flattery = self.rates(expit(rule / self.softness)) - self.rates(soft)
-        return Solution(prices, rule, scores > 0, rates, flattery, bool(excess.max(initial=0) <= 10 * enough))
+        met = bool(excess[limits.binding].max(initial=0) <= 10 * enough)
+        return Solution(prices, rule, scores > 0, rates, flattery, met)
 
     def _step(
         self,
-        matrix: sparse.csr_array,
+        limits: Limits,
         prices: np.ndarray,
         excess: np.ndarray,
-        movable: np.ndarray,
+        working: np.ndarray,
         soft: np.ndarray,
         damping: float,
     ) -> np.ndarray:
@@ -136,14 +165,14 @@ class Solver:
         sample = self.pulls[:: len(soft) // 2_000 + 1]
         spread = sample.T @ sample / len(sample)
         curvature = stride * (self.pulls[near].T * slope[near]) @ self.pulls[near] + 0.02 * spread
-        working = np.flatnonzero(movable | ((prices < MAX_PRICE) & (excess > -0.01)))
-        working = working[np.argsort(-np.abs(excess[working]) * movable[working])[:_MAX_WORKING]]
-        limits = matrix[working].toarray()
-        system = limits @ curvature @ limits.T
-        root = cholesky(system + (1e-3 * system.diagonal().mean() + 1e-4) * np.eye(len(working)))
+        matrix = limits.matrix[working].toarray()
+        system = matrix @ curvature @ matrix.T
+        root = cholesky(system + np.diag(2e-3 * system.diagonal() + 1e-4))
         wanted = root @ prices[working] + solve_triangular(root, excess[working], trans="T")
-        move = np.minimum(nnls(root, wanted, maxiter=30 * len(working))[0], MAX_PRICE) - prices[working]
-        shift = limits.T @ move
+        best = np.minimum(nnls(root, wanted, maxiter=30 * len(working))[0], limits.caps[working])
+        shift = matrix.T @ (best - prices[working])
         moved = prices.copy()
-        moved[working] += move * min(damping, _MAX_MOVE / np.sqrt(max(shift @ spread @ shift, 1e-12)))
-        return np.where(moved < 1e-6, 0, moved)
+        moved[working] += (best - prices[working]) * min(
+            damping, _MAX_MOVE / np.sqrt(max(shift @ spread @ shift, 1e-12))
+        )
+        return np.where(moved < 1e-7, 0, np.where(moved > 0.98 * limits.caps, limits.caps, moved))

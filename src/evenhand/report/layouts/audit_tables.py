@@ -61,7 +61,7 @@ def selection(data: Data) -> list[Block]:
     note = "Ranges are 95% intervals."
     passing = (group for table in data["tables"] for group in table["groups"] if group["verdict"] == PASSES)
     if any((group["impact_ratio_ci"] or [1])[0] < data["target"] for group in passing):
-        note += " Those of ratios are widened for the choice of the best group; a pass needs no such margin."
+        note += " A ratio's upper end allows for the reference having been picked as the best."
     if not all(group["sizeable"] for table in data["tables"] for group in table["groups"]):
         note += " A small group can fail, but is never the best group."
     if any(table["reference"] != table["groups"][table["best"]]["group"] for table in data["tables"]):

@@ -1,0 +1,58 @@
+"""From the priced rule to a model whose own rates meet the goal."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from evenhand.methods.learners import Model
+from evenhand.methods.parity.search import Search, gave_up
+from evenhand.methods.parity.solver import Goal, Solution
+from evenhand.methods.parity.student import Student, cutoff, with_cutoff
+from evenhand.progress import track
+
+_MAX_COPIES = 4
+
+
+class Copy(NamedTuple):
+    useless: bool  #: it approves nearly everyone or no one
+    miss: float
+    build: Callable[[], Model]
+    cutoff: float
+    rates: np.ndarray
+
+
+def ship(search: Search, student: Student) -> tuple[Model, np.ndarray, Goal, Solution]:
+    """The final model and its rates, with the goal and the rule that it follows.
+
+    A rule can meet its goal by leaving a crowd of identical people on the boundary, whom a model must
+    then all approve or all refuse. If that makes every copy useless, the target is lowered.
+    """
+    goal, solution = search.settle()
+    copy, settled = _best_copy(search, student, goal, solution), goal
+    for level in (0.25, 0.0):
+        if copy.useless:
+            goal = search.eased(settled, level)
+            solution = search.solver.solve(goal)
+            student.latest = None
+            copy = _best_copy(search, student, goal, solution)
+    return with_cutoff(copy.build(), copy.cutoff), copy.rates, goal, solution
+
+
+def _best_copy(search: Search, student: Student, goal: Goal, solution: Solution) -> Copy:
+    """Copy the rule. Where the copy's rates stray from the rule's, aim off by that much and copy again."""
+    solver, tried = search.solver, []
+    for _ in track(range(_MAX_COPIES), "Training the final model", _MAX_COPIES):
+        scores, build = student.attempt(solution.scores)
+        at = 0.5 if goal.share is None else cutoff(scores, goal.share)
+        rates = np.clip(solver.rates(scores >= at) - solution.flattery, 0, 1)
+        useless = gave_up(rates[-1], search.unmitigated.decisions.mean())
+        tried.append(Copy(useless, solver.miss(goal, rates, solution.prices), build, at, rates))
+        if tried[-1].miss <= 1:
+            break
+        goal = dataclasses.replace(goal, offsets=goal.offsets + rates - solution.rates)
+        solution = solver.solve(goal, solution)
+    return min(tried, key=lambda copy: (copy.useless, copy.miss))
