@@ -53,10 +53,13 @@ def in_memory(folder, aequitas):
         printed = subprocess.check_output(
             [aequitas, "-W", "ignore", "-c", AEQUITAS, folder / "frame.parquet"]
         )
-        compare(work, ours, "Aequitas", float(printed.split()[-1]))
+        joined = frame.assign(group=frame["race"] + frame["sex"])
+        ours = seconds(lambda: eh.audit(joined, **{**RULES, "sensitive": "group"}), 7)
+        compare("The same with one joined attribute", ours, "Aequitas", float(printed.split()[-1]))
 
 
 def write_rows(path, size):
+    duckdb.sql("SET enable_progress_bar = false")
     columns = "'race ' || hash(i) % 5 AS race, ['F', 'M'][(1 + hash(i, 1) % 2)::INT] AS sex"
     outcomes = "(hash(i, 2) % 2)::INT AS hired, (hash(i, 3) % 2)::INT AS good"
     duckdb.sql(f"SELECT {columns}, {outcomes} FROM range({size}) AS rows(i)").write_parquet(str(path))

@@ -37,7 +37,10 @@ class Source:
         if frame.implementation.is_spark_like():
             quoted = ["`" + column.replace("`", "``") + "`" for column in columns]
             return nw.from_native(self.native.select(*quoted).toDF(*names.values()))
-        return frame.select(*columns).rename(names)
+        frame = frame.select(*columns).rename(names)
+        if frame.implementation.is_pandas() and len(frame) > 50_000 and _is_arrow_text(frame.to_native()):
+            frame = nw.from_native(frame.to_arrow())  # no copy is needed, and Arrow counts faster
+        return nw.from_native(_groupable(frame.to_native())) if frame.implementation.is_pyarrow() else frame
 
     def _native(self, numeric: Sequence[str]) -> Any:
         frame = nw.from_native(self.native)
@@ -52,6 +55,22 @@ class Source:
     def typed(self, column: str, values: Any) -> tuple[Any, bool]:
         """A column's different values with their true type, and whether this made them numbers."""
         return values, False
+
+
+def _is_arrow_text(frame: Any) -> bool:
+    """Whether a pandas frame holds text in Arrow's memory, and beside it only plain numbers."""
+    others = [dtype for dtype in frame.dtypes if getattr(dtype, "storage", None) != "pyarrow"]
+    return len(others) < frame.shape[1] and all(dtype.kind in "biuf" for dtype in others)
+
+
+def _groupable(table: Any) -> Any:
+    """Arrow groups text with 32-bit offsets three times as fast, and categories only if chunks agree."""
+    import pyarrow as pa
+
+    for position, column in enumerate(table.columns):
+        if pa.types.is_large_string(column.type) and column.get_total_buffer_size() < 2**31:
+            table = table.set_column(position, table.field(position).name, column.cast(pa.string()))
+    return table.unify_dictionaries()
 
 
 class FileSource(Source):

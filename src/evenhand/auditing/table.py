@@ -99,23 +99,23 @@ class Table:
 
     def _headline(self) -> dict[str, Any]:
         """The widest gap in each rate, among the groups that are sizeable for that rate."""
-        worst = self._widest(self.standing)
+        names, shares = ["selection_rate", *LABEL_RATES * self.labelled], self.tally.shares
+        standings = [self.standing, *(Standing.of(self.tally.share(name)) for name in names[1:])]
+        lowest, best, z = (
+            np.array([getattr(s, what) for s in standings]) for what in ("lowest", "reference", "z")
+        )
+        low, high = facing(shares[np.arange(len(names)), lowest], shares[np.arange(len(names)), best], z)
+        pairs = {"lowest": [self.groups[i] for i in lowest], "highest": [self.groups[i] for i in best]}
+        found = records({**pairs, "gap": difference(low, high), "ratio": ratio(low, high)})
         gaps = {
-            name: self._widest(Standing.of(self.tally.share(name))) for name in LABEL_RATES if self.labelled
+            name: gap if s.comparable else None for name, gap, s in zip(names, found, standings, strict=True)
         }
+        worst = gaps["selection_rate"]
         return {
             "worst_ratio": worst and worst["ratio"],
             "worst_ratio_ci": worst and worst["ratio_ci"],
-            "widest_gaps": {"selection_rate": worst, **gaps},
+            "widest_gaps": gaps,
         }
-
-    def _widest(self, standing: Standing) -> dict[str, Any] | None:
-        if not standing.comparable:
-            return None
-        lowest, best = standing.lowest, standing.reference
-        low, high = facing(standing.share[[lowest]], standing.share[[best]], standing.z)
-        names = {"lowest": [self.groups[lowest]], "highest": [self.groups[best]]}
-        return records({**names, "gap": difference(low, high), "ratio": ratio(low, high)})[0]
 
     def _remedies(self, target: float) -> list[dict[str, Any] | None]:
         """Always towards the best sizeable group. Weighted rows have no count of decisions to change."""
@@ -178,6 +178,6 @@ def own_figures(tally: Tally, labelled: bool, weighted: bool) -> dict[str, Any]:
         found.update(weight=selection.total, effective_n=selection.size)
     if labelled:
         found.update({name: whole(tally.people[:, KINDS.index(name)]) for name in ("tp", "fp", "fn", "tn")})
-        found.update({name: tally.share(name).wilson() for name in LABEL_RATES})
+        found.update(zip(LABEL_RATES, tally.shares[1:].wilson().unstacked(), strict=True))
         found["fn_per_fp"] = error_balance(tally)
     return found

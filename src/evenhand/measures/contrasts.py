@@ -34,9 +34,11 @@ def contrast(groups: Tally, references: Tally, *, labelled: bool, z: Any = Z95) 
     found = {"impact_ratio": ratio(own, other), "parity_difference": difference(own, other)}
     if not labelled:
         return found
-    for name in LABEL_RATES:
-        own, other = groups.share(name).wilson(), references.share(name).wilson()
-        found[f"{name}_gap"], found[f"{name}_ratio"] = difference(own, other), ratio(own, other)
+    own, other = groups.shares[1:].wilson(), references.shares[1:].wilson()
+    for name, gap, quotient in zip(
+        LABEL_RATES, difference(own, other).unstacked(), ratio(own, other).unstacked(), strict=True
+    ):
+        found[f"{name}_gap"], found[f"{name}_ratio"] = gap, quotient
     found.update({name: found[f"{rate}_gap"] for name, rate in NAMED_GAPS.items()})
     tpr, fpr = found["tpr_gap"], found["fpr_gap"]
     doubled = difference(tpr, Estimate(-fpr.value, -fpr.high, -fpr.low))

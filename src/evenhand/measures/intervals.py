@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -17,9 +18,9 @@ def critical(tail: float) -> float:
 Z95 = critical(0.025)
 
 
-def divide(top: Any, bottom: Any) -> np.ndarray:
+def divide(top: Any, bottom: Any, otherwise: float = np.nan) -> np.ndarray:
     """Division in which a zero denominator gives NaN, which every output shows as undefined."""
-    return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
+    return np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, otherwise), where=bottom != 0)
 
 
 class Estimate(NamedTuple):
@@ -28,6 +29,10 @@ class Estimate(NamedTuple):
     value: np.ndarray
     low: np.ndarray
     high: np.ndarray
+
+    def unstacked(self) -> list[Estimate]:
+        """One estimate for each entry of the first axis."""
+        return [Estimate(*ends) for ends in zip(*self, strict=True)]
 
     def exact_at(self, mask: np.ndarray) -> Estimate:
         """Without an interval where ``mask`` holds: a group differs from itself by exactly nothing."""
@@ -52,13 +57,13 @@ class Share:
     def __getitem__(self, index: Any) -> Share:
         return Share(self.hits[index], self.total[index], self.size[index], self.people[index])
 
-    @property
+    @cached_property
     def value(self) -> np.ndarray:
         return divide(self.hits, self.total)
 
     @property
     def effective_hits(self) -> np.ndarray:
-        return self.hits * np.nan_to_num(divide(self.size, self.total))
+        return self.hits * divide(self.size, self.total, 0.0)
 
     def wilson(self, z: Any = Z95) -> Estimate:
         """The rates with Wilson's score interval."""
@@ -68,7 +73,7 @@ class Share:
         return Estimate(rate, np.where(rate == 0, 0, centre - half), np.where(rate == 1, 1, centre + half))
 
 
-def facing(own: Share, best: Share, z: float) -> tuple[Estimate, Estimate]:
+def facing(own: Share, best: Share, z: Any) -> tuple[Estimate, Estimate]:
     """Intervals for comparing groups with a reference that was picked for having the highest rate.
 
     Picking can only make a group look worse, so only the ends that bound its gap from above widen to ``z``.

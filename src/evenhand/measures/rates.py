@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +40,10 @@ RATES = {
     "accuracy": Rate([TP, TN], *_LABELLED),
     "base_rate": Rate([TP, FN], *_LABELLED),
 }
-LABEL_RATES = [name for name in RATES if name != "selection_rate"]
+LABEL_RATES = [name for name in RATES if name != "selection_rate"]  #: all but the first
+_POSITION = {name: position for position, name in enumerate(RATES)}
+_HITS = np.array([np.isin(range(len(KINDS)), rate.hits) for rate in RATES.values()], dtype=float)
+_AMONG = np.array([np.isin(range(len(KINDS)), rate.among) for rate in RATES.values()], dtype=float)
 
 
 def kinds(decisions: Any, labels: Any = None) -> np.ndarray:
@@ -48,7 +52,7 @@ def kinds(decisions: Any, labels: Any = None) -> np.ndarray:
     return np.where(labels < 0, UNLABELLED_NO, 2 * labels) + np.asarray(decisions, dtype=np.intp)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Tally:
     """People, their weight and their squared weight, by group (first axis) and kind (last axis)."""
 
@@ -89,12 +93,20 @@ class Tally:
         """All groups as one."""
         return Tally(*(part.sum(axis=0, keepdims=True) for part in (self.people, self.weight, self.square)))
 
+    @cached_property
+    def shares(self) -> Share:
+        """All of ``RATES`` at once, along a new first axis, with Kish's effective sample size."""
+
+        def summed(counts: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+            return np.einsum("rk,...k->r...", chosen, counts)
+
+        total = summed(self.weight, _AMONG)
+        size = total * divide(total, summed(self.square, _AMONG), 0.0)
+        return Share(summed(self.weight, _HITS), total, size, summed(self.people, _AMONG))
+
     def share(self, name: str) -> Share:
-        """One of ``RATES`` for every group, with Kish's effective sample size."""
-        rate = RATES[name]
-        total, square = self.weight[..., rate.among].sum(-1), self.square[..., rate.among].sum(-1)
-        size = total * np.nan_to_num(divide(total, square))
-        return Share(self.weight[..., rate.hits].sum(-1), total, size, self.people[..., rate.among].sum(-1))
+        """One of ``RATES`` for every group."""
+        return self.shares[_POSITION[name]]
 
     def rate(self, name: str) -> np.ndarray:
         return self.share(name).value

@@ -33,7 +33,7 @@ def sizeable(share: Share, everyone: float | None = None) -> np.ndarray:
 
 def highest(share: Share, among: np.ndarray) -> int:
     """The group with the highest rate; of several, the largest."""
-    return int(np.lexsort((-share.people, -np.where(among, np.nan_to_num(share.value), -1)))[0])
+    return int(np.lexsort((-share.people, -np.where(among, np.fmax(share.value, 0), -1)))[0])
 
 
 def below(share: Share, reference: int, target: float) -> np.ndarray:
