@@ -99,7 +99,7 @@ def test_compare_saves_its_winner(evenhand):
 
 
 def test_an_audit_loads_no_learner_and_no_plotting():
-    script = f"import sys, atexit, evenhand.cli; atexit.register(lambda: print(*sys.modules)); evenhand.cli.main({AUDIT})"
+    script = f"import sys, atexit, evenhand.cli as c; atexit.register(lambda: print(*sys.modules)); c.main({AUDIT})"
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -53,7 +53,8 @@ def test_saved_models_give_the_same_scores_in_a_new_process(tmp_path):
     NEW.to_parquet(tmp_path / "new.parquet")
     script = (
         "import json, sys, evenhand as eh\n"
-        "print(json.dumps([[m.predict_proba('new.parquet').tolist(), m.details()] for m in map(eh.load, sys.argv[1:])]))"
+        "models = map(eh.load, sys.argv[1:])\n"
+        "print(json.dumps([[m.predict_proba('new.parquet').tolist(), m.details()] for m in models]))"
     )
     printed = subprocess.run(
         [sys.executable, "-c", script, *METHODS], cwd=tmp_path, capture_output=True, check=True

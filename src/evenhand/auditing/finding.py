@@ -30,7 +30,10 @@ def finding(tables: list[dict[str, Any]], verdict: str, target: float) -> str:
         return f"Fails the {target:g} target: {_lowest(headline, target)}, and the gap is too large to be chance.{more}"
     large = [(table, group) for table, group in cases if group["sizeable"] and group is not _best(table)]
     if verdict == PASSES:
-        return f"Passes the {target:g} target in every sizeable group, allowing for chance. The lowest: {_lowest(large, target)}."
+        lowest = _lowest(large, target)
+        return (
+            f"Passes the {target:g} target in every sizeable group, allowing for chance. At worst, {lowest}."
+        )
     return (
         f"Inconclusive at the {target:g} target: {_lowest(large, target)}. There are too few people to "
         "show either that every group meets the target or that one misses it."

@@ -81,7 +81,7 @@ class Clustering:
             )
         if max(counts) > 1 and best.silhouette < INDISTINCT:
             warn(
-                f"Could not find distinct clusters (silhouette {best.silhouette:.2f}); the rows were only cut into regions."
+                f"Could not find distinct clusters (silhouette {best.silhouette:.2f}); the split is arbitrary."
             )
         scores = [
             {

@@ -213,7 +213,7 @@ class ParityClassifier(FairClassifier):
             )
         elif not self.target_met_:
             self._warn(
-                f"The model missed the target on the rows kept out: its ratio there is {self.check_['worst_ratio']:.2f}."
+                f"The model missed the target on the rows kept out, with a ratio of {self.check_['worst_ratio']:.2f}."
             )
 
     @property
