@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_GROUPS = 5_000
 MAX_NUMBER_GROUPS = 25
+MOST_SPELLINGS = 10  #: with more values than this for each allowed group, merging them is not even tried
 UNKNOWN, UNSEEN = -1, -2
 
 
@@ -76,7 +77,7 @@ class Attribute:
             return cls(rule.column, [split.inside, split.outside], split, split.notes)
         if numeric:
             _refuse_measurement(rule.column, values)
-        require_few_groups(len(values) // 10, [rule.column])  # even ten spellings of each are too many
+        require_few_groups(len(values) // MOST_SPELLINGS, [rule.column])
         levels = Levels.of(values, counts)
         require_few_groups(len(levels.names), [rule.column])
         _refuse_near_twins(rule.column, levels.names)

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand._version import __version__
@@ -111,7 +112,7 @@ class _Writer:
             return value
         if isinstance(value, list):
             return [self.write(item) for item in value]
-        if isinstance(value, tuple | range):
+        if isinstance(value, tuple | range | pd.Index):
             return {"type": "tuple", "items": self.write(list(value))}
         if isinstance(value, dict):
             return {"type": "dict", "items": [self.write(list(pair)) for pair in value.items()]}

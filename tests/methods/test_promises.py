@@ -24,10 +24,11 @@ every_method = pytest.mark.parametrize("name", METHODS)
 X, Y = applicants(900)
 NEW = applicants(200, seed=1)[0]
 
-#: scikit-learn's checks that no method passes, and why.
-EXPECTED_FAILURES = {
-    "check_sample_weight_equivalence_on_dense_data": "it also shuffles the rows, which changes seeded splits",
-}
+#: scikit-learn's checks that are expected to fail: for which methods, and why.
+EXPECTED_FAILURES = [
+    ("check_sample_weight_equivalence_on_dense_data", METHODS, "it also shuffles the rows, which changes seeded splits"),
+    ("check_classifiers_train", ["coscfair"], "it wants 83% accuracy, which evening out the labels gives up"),
+]
 
 
 def train(name, X=X, y=Y, sample_weight=None, **settings):
@@ -154,5 +155,6 @@ def test_scikit_learns_own_checks(name, monkeypatch):
     monkeypatch.setattr(
         "evenhand.methods.base.sensitive_rules", lambda _, columns: [Rule(columns[0], ">", "0.5")]
     )
-    results = check_estimator(model, expected_failed_checks=EXPECTED_FAILURES, on_fail=None, on_skip=None)
+    expected = {check: reason for check, methods, reason in EXPECTED_FAILURES if name in methods}
+    results = check_estimator(model, expected_failed_checks=expected, on_fail=None, on_skip=None)
     assert {r["check_name"]: str(r["exception"])[:150] for r in results if r["status"] == "failed"} == {}

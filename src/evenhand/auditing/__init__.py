@@ -69,6 +69,8 @@ def audit(
             source.columns, **given, weight=weight, count=count, target=target, reference=reference
         )
         aggregation = Aggregation(source, request)
+        if source.huge:
+            aggregation.refuse_early()
         decoder = Decoder(source, aggregation, aggregation.counts())
         cells, _ = decoder.cells(decoder.first)
         if not cells.overall().weight.any():

@@ -13,6 +13,7 @@ import narwhals as nw
 from evenhand.auditing.request import Request
 from evenhand.auditing.source import Source
 from evenhand.errors import InputError
+from evenhand.groups import MOST_SPELLINGS, require_few_groups
 from evenhand.rules import Rule
 
 if TYPE_CHECKING:
@@ -82,6 +83,21 @@ class Aggregation:
         assert self.request.score is not None
         number = self._number(self.request.score.column)
         return number if self.request.score.high else number * -1.0
+
+    def refuse_early(self) -> None:
+        """Look at the first rows for an id among the groups, or an outcome without a rule.
+
+        Counting a huge table by such a column would take minutes, only to be refused.
+        """
+        request = self.request
+        plain = [rule for rule in request.keys if not rule.operator]
+        if plain:
+            first = self.frame.select(*{self.keys[rule] for rule in plain}).head(100_000).lazy().collect()
+        for rule in plain:
+            values = first[self.keys[rule]].unique()
+            if rule in (request.decision, request.label):
+                rule.split(values.to_list())
+            require_few_groups(len(values) // MOST_SPELLINGS, [rule.column])
 
     def counts(self) -> pd.DataFrame:
         """One row per combination of keys, with the range of the score if there is one."""

@@ -16,6 +16,8 @@ from evenhand.tables import ReadOptions, as_frame, is_path, open_table, reading
 class Source:
     """A table held by pandas, Polars, PyArrow, DuckDB, Dask or Spark."""
 
+    huge = False  #: whether it is known to have so many rows that a look before counting pays
+
     def __init__(self, native: Any) -> None:
         if nw.dependencies.is_pandas_dataframe(native):
             native = as_frame(native)
@@ -77,7 +79,7 @@ class FileSource(Source):
     """A file, streamed by DuckDB. Its text is typed after counting, when few values are left."""
 
     def __init__(self, table: Any, words: list[str]) -> None:
-        self.table, self.words = table, words
+        self.table, self.words, self.huge = table, words, table.rows > 2_000_000
         self.columns, self.notes = list(table.columns), table.notes
 
     def _native(self, numeric: Sequence[str]) -> Any:

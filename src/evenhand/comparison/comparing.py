@@ -140,7 +140,7 @@ def compare_task(
         f"Recommended: {winner.method}, the most accurate method that meets the target, allowing for noise."
         if winner.meets(baseline)
         else f"No method clearly meets the target; {winner.method} comes closest."
-    ) + " It needs the sensitive columns to decide." * (not model.blind)
+    ) + " It needs the sensitive columns to decide; --blind-only rules that out." * (not model.blind)
     data = {
         **task.describe(),
         "learner": learner_name(estimator),

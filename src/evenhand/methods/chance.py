@@ -11,7 +11,8 @@ from evenhand.groups import Subgroups
 from evenhand.measures.rates import Tally, kinds
 from evenhand.measures.verdicts import Standing
 from evenhand.methods.rows import Rows
-from evenhand.methods.steering import measurable, plain
+from evenhand.methods.steering import measurable
+from evenhand.results import jsonable
 
 
 def draws(rows: Rows, seed: int) -> np.ndarray:
@@ -51,8 +52,10 @@ def summary(subgroups: Subgroups, tally: Tally) -> dict[str, float | None]:
     rates = [tally.rate(name)[measurable(subgroups, tally, name)] for name in ("tpr", "fpr")]
     return {
         "accuracy": tally.performance()["accuracy"],
-        "worst_ratio": plain(ratio),
-        "equalized_odds_gap": plain(max((np.ptp(rate) for rate in rates if len(rate) > 1), default=np.nan)),
+        "worst_ratio": jsonable(ratio),
+        "equalized_odds_gap": jsonable(
+            max((np.ptp(rate) for rate in rates if len(rate) > 1), default=np.nan)
+        ),
     }
 
 

@@ -16,6 +16,7 @@ from evenhand.measures.verdicts import sizeable
 from evenhand.methods.base import FairClassifier
 from evenhand.methods.learners import Learner, Model
 from evenhand.methods.rows import Rows, deal, hold_out
+from evenhand.results import jsonable
 
 MAX_STEERED = 64  #: for the solvers whose work grows with rows × subgroups
 
@@ -72,13 +73,12 @@ def fit_weighted(learner: Learner, rows: Rows, rng: np.random.Generator) -> Mode
 def by_subgroup(subgroups: Subgroups, **columns: np.ndarray) -> list[dict[str, Any]]:
     """One record for each subgroup, as plain data."""
     return [
-        {"group": subgroups.describe(code), **{name: plain(values[code]) for name, values in columns.items()}}
+        {
+            "group": subgroups.describe(code),
+            **{name: jsonable(values[code]) for name, values in columns.items()},
+        }
         for code in range(len(subgroups))
     ]
-
-
-def plain(value: Any) -> float | None:
-    return None if math.isnan(value) else float(value)
 
 
 def require_within(name: str, value: Any, low: float, high: float = math.inf, *, whole: bool = False) -> None:

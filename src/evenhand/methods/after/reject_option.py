@@ -12,7 +12,8 @@ from evenhand.measures.rates import RATES
 from evenhand.methods.after.postprocessor import Postprocessor, recentre, sweep
 from evenhand.methods.base import About
 from evenhand.methods.rows import Rows
-from evenhand.methods.steering import by_subgroup, measurable, plain
+from evenhand.methods.steering import by_subgroup, measurable
+from evenhand.results import jsonable
 
 _WINDOWS = 100
 
@@ -92,4 +93,4 @@ class RejectOptionClassifier(Postprocessor):
 
     def details(self) -> dict[str, Any]:
         thresholds = by_subgroup(self.subgroups_, threshold=self.thresholds_)
-        return {"rate": self.rate, "ratio": plain(self.ratio_), "thresholds": thresholds}
+        return {"rate": self.rate, "ratio": jsonable(self.ratio_), "thresholds": thresholds}

@@ -17,7 +17,8 @@ from evenhand.measures.rates import RATES, Tally
 from evenhand.methods.base import About, FairClassifier
 from evenhand.methods.chance import expected_tally
 from evenhand.methods.rows import Rows
-from evenhand.methods.steering import plain, positions, sample, steered
+from evenhand.methods.steering import positions, sample, steered
+from evenhand.results import jsonable
 
 CONSTRAINED_RATES = [name for name in RATES if name != "base_rate"]
 _SAMPLE = 10_000
@@ -88,7 +89,7 @@ class MetaFairClassifier(FairClassifier):
         return 0.5 + gain / (2 * np.abs(self.payoffs_).max())
 
     def details(self) -> dict[str, Any]:
-        return {"rate": self.rate, "ratio": plain(self.ratio_)}
+        return {"rate": self.rate, "ratio": jsonable(self.ratio_)}
 
 
 def _fit_membership(rows: Rows, size: int) -> np.ndarray:
