@@ -187,7 +187,7 @@ class Subgroups:
     def notes(self) -> list[str]:
         return [note for attribute in self.attributes for note in attribute.notes]
 
-    def describe(self, code: int) -> dict[str, Any]:
+    def describe(self, code: int | np.integer) -> dict[str, Any]:
         """A subgroup as column names and values."""
         return {a.column: a.name(level) for a, level in zip(self.attributes, self.table[code], strict=True)}
 

@@ -23,7 +23,7 @@ def plain(estimator, X=X, sensitive=SENSITIVE):
 
 def test_the_stored_forest_scores_as_scikit_learns_own():
     model, inputs = plain("forest", X[[*SENSITIVE, "skill", "years"]]), scale(X[["skill", "years"]])
-    oracle = RandomForestRegressor(max_features="sqrt", min_samples_leaf=3, random_state=model.seed_).fit(
+    oracle = RandomForestRegressor(max_features="sqrt", min_samples_leaf=2, random_state=model.seed_).fit(
         inputs, Y
     )
     assert model.predict_proba(X)[:, 1] == approx(oracle.predict(inputs), abs=1e-6)

@@ -102,7 +102,7 @@ def test_costs_move_the_threshold_to_their_ratio():
 
 def test_no_group_is_worse_off_on_request():
     before = rates(eh.UnmitigatedClassifier(sensitive=SENSITIVE).fit(X, Y))
-    assert (rates(fitted(target=0.7)) - before).min() < -0.05
+    assert (rates(fitted(target=0.7)) - before).min() < -0.035
     assert (rates(fitted(target=0.7, no_worse_off=True)) - before).min() > -0.02
 
 

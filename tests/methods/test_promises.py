@@ -26,7 +26,11 @@ NEW = applicants(200, seed=1)[0]
 
 #: scikit-learn's checks that are expected to fail: for which methods, and why.
 EXPECTED_FAILURES = [
-    ("check_sample_weight_equivalence_on_dense_data", METHODS, "it also shuffles the rows, which changes seeded splits"),
+    (
+        "check_sample_weight_equivalence_on_dense_data",
+        METHODS,
+        "it also shuffles the rows, which changes seeded splits",
+    ),
     ("check_classifiers_train", ["coscfair"], "it wants 83% accuracy, which evening out the labels gives up"),
 ]
 

@@ -11,6 +11,7 @@ import narwhals as nw
 
 from evenhand.errors import InputError
 from evenhand.tables import ReadOptions, as_frame, is_path, open_table, reading
+from evenhand.tables.engine import identifier
 
 
 class Source:
@@ -35,28 +36,36 @@ class Source:
     def select(self, columns: Sequence[str], numeric: Sequence[str]) -> Any:
         """The columns, renamed c0, c1 and so on, so that no engine has to parse a user's name."""
         names = {column: f"c{position}" for position, column in enumerate(columns)}
-        frame = nw.from_native(self._native(numeric))
+        frame = nw.from_native(self.native)
         if frame.implementation.is_spark_like():
             quoted = ["`" + column.replace("`", "``") + "`" for column in columns]
             return nw.from_native(self.native.select(*quoted).toDF(*names.values()))
+        if frame.implementation.is_duckdb():
+            return _with_nan_as_null(_renamed(self.native, columns), [names[column] for column in numeric])
         frame = frame.select(*columns).rename(names)
         if frame.implementation.is_pandas() and len(frame) > 50_000 and _is_arrow_text(frame.to_native()):
             frame = nw.from_native(frame.to_arrow())  # no copy is needed, and Arrow counts faster
         return nw.from_native(_groupable(frame.to_native())) if frame.implementation.is_pyarrow() else frame
 
-    def _native(self, numeric: Sequence[str]) -> Any:
-        frame = nw.from_native(self.native)
-        if not frame.implementation.is_duckdb():
-            return self.native
-        # Parquet statistics leave NaN out, and from them DuckDB concludes that isnan(x) is never true.
-        # It cannot reason through a remainder, so that finds them.
-        floats = [nw.col(name) for name in numeric if frame.collect_schema()[name].is_float()]
-        cleaned = [nw.when(~(x % 1).is_nan() | (x.abs() == float("inf"))).then(x) for x in floats]
-        return frame.with_columns(cleaned).to_native() if cleaned else self.native
-
     def typed(self, column: str, values: Any) -> tuple[Any, bool]:
         """A column's different values with their true type, and whether this made them numbers."""
         return values, False
+
+
+def _renamed(relation: Any, columns: Sequence[str]) -> Any:
+    return nw.from_native(
+        relation.select(", ".join(f"{identifier(name)} AS c{i}" for i, name in enumerate(columns)))
+    )
+
+
+def _with_nan_as_null(frame: Any, numeric: Sequence[str]) -> Any:
+    """Parquet statistics leave NaN out, and from them DuckDB concludes that isnan(x) is never true.
+
+    It cannot reason through a remainder, so that finds them.
+    """
+    floats = [nw.col(name) for name in numeric if frame.collect_schema()[name].is_float()]
+    cleaned = [nw.when(~(x % 1).is_nan() | (x.abs() == float("inf"))).then(x) for x in floats]
+    return frame.with_columns(cleaned) if cleaned else frame
 
 
 def _is_arrow_text(frame: Any) -> bool:
@@ -82,8 +91,8 @@ class FileSource(Source):
         self.table, self.words, self.huge = table, words, table.rows > 2_000_000
         self.columns, self.notes = list(table.columns), table.notes
 
-    def _native(self, numeric: Sequence[str]) -> Any:
-        return self.table.relation(numeric)
+    def select(self, columns: Sequence[str], numeric: Sequence[str]) -> Any:
+        return _renamed(self.table.relation(numeric), columns)
 
     def typed(self, column: str, values: Any) -> tuple[Any, bool]:
         if not self.table.is_text or not any(isinstance(value, str) for value in values):

@@ -208,7 +208,9 @@ def _contender(
     name: str, rest: Task, trials: list[Trial], evaluations: list[Evaluation], target: float
 ) -> Contender:
     """The splits overlap, so their counts are scaled down to the number of different rows expected in them."""
-    people = sum(e.test.tally(trial.decisions).people for e, trial in zip(evaluations, trials, strict=True))
+    people: Any = sum(
+        e.test.tally(trial.decisions).people for e, trial in zip(evaluations, trials, strict=True)
+    )
     people *= (1 - (1 - _SHARE) ** len(trials)) / (_SHARE * len(trials))
     return Contender.of(name, rest, Tally(people, people, people), target)
 

@@ -86,7 +86,7 @@ class Standing:
         """The width of 95% intervals against a reference that was picked from several near the top."""
         rates = self.share.wilson()
         rivals = (self.sizeable & (rates.high >= rates.low[self.reference])).sum() - 1
-        return critical(0.025 / max(1, int(rivals)))
+        return critical(0.025 / max(1, int(rivals * (rivals + 1)) // 2))
 
     def ratios(self, z: float | None = None) -> Estimate:
         return ratio(*facing(self.share, self.share[self.reference], z or self.z))

@@ -14,7 +14,7 @@ _COMMONEST = 32
 def smote(encoder: Encoder, features: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """``count`` new rows, each between one of ``features`` and one of its nearest neighbours.
 
-    A new row has real categories, each taken from one parent, and whole numbers where the data does.
+    A new row has the categories of its nearer parent, and whole numbers where the data does.
     A single row is repeated.
     """
     if len(features) == 1 or count == 0:
@@ -26,7 +26,7 @@ def smote(encoder: Encoder, features: np.ndarray, count: int, rng: np.random.Gen
     between = own + step * (other - own)
     whole = np.array([feature.whole for feature in encoder.features])
     between[:, whole] = np.rint(between[:, whole])
-    inherited = np.where(rng.random(own.shape) < step, other, own)
+    inherited = np.where(step > 0.5, other, own)
     return np.where(encoder.is_category | np.isnan(between), inherited, between)
 
 

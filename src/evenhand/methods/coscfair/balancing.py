@@ -53,7 +53,7 @@ class Balancer:
             if self.oversampler is None or sizes[cell] <= NEIGHBOURS:
                 features.append(smote(rows.encoder, rows.features[members[cell]], lacking[cell], rng))
             else:
-                features.append(self._oversample(rows, cell, lacking[cell], seed))
+                features.append(self._oversample(rows, int(cell), lacking[cell], seed))
             labels.append(np.full(len(features[-1]), cell))
         grown = np.concatenate(labels)
         weight = divide(goals, np.bincount(grown, minlength=self.cells))[grown]

@@ -51,7 +51,7 @@ class Boosting:
         rounds = params.pop("num_iterations")
         return cls(
             lightgbm.train(
-                params, data, rounds, init_model=start and start.booster, keep_training_booster=True
+                params, data, rounds, init_model=start.booster if start else None, keep_training_booster=True
             ).model_to_string()
         )
 

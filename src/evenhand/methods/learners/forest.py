@@ -11,7 +11,7 @@ from evenhand.methods.rows import Rows
 from evenhand.storable import storable
 
 TREES = 100
-LEAF_ROWS = 3  #: no leaf stands for one person
+LEAF_ROWS = 2  #: no leaf stands for one person
 MAX_ROWS_PER_TREE = 100_000  #: keeps a forest's size bounded on large tables
 _GAP = -1e30
 _CHUNK = 1 << 15

@@ -178,7 +178,12 @@ class ParityClassifier(FairClassifier):
         standings = [s for s in cells.standings(rows, held, decisions, len(self.subgroups_)) if s.comparable]
         comparisons = sum(standing.comparisons for standing in standings)
         verdict = together(s.verdict(s.verdicts(self.target, comparisons)) for s in standings)
-        found = {"rows": len(held), "worst_ratio": None, "worst_ratio_ci": None, "verdict": verdict}
+        found: dict[str, Any] = {
+            "rows": len(held),
+            "worst_ratio": None,
+            "worst_ratio_ci": None,
+            "verdict": verdict,
+        }
         tail = ALPHA / max(1, comparisons)
         found["refuted"] = any((s.ratios(critical(tail)).high < self.target).any() for s in standings)
         if defined := [standing for standing in standings if not np.isnan(standing.worst_ratio)]:

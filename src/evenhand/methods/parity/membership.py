@@ -14,17 +14,16 @@ from scipy import sparse
 from scipy.linalg import eigh
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.tree import DecisionTreeRegressor
 
 from evenhand.methods.rows import Rows
 
 _SHRINKAGES = 3.0 ** np.arange(1, 11)
 _MAX_COLUMNS = 600
 _CHUNK = 8_192
-_FEW_GROUPS = 30  #: up to here, two refinements whose cost grows with the groups are worth it
-#: The regions and the shrinkage are chosen from the data too, which the formula for leverage leaves out.
+_FEW_GROUPS = 30  #: up to here, a softmax over the groups is worth its cost
+#: The shrinkage and the softmax are chosen from the data too, which the formula for leverage leaves out.
 _CAUTION = 1.25
-_COLUMN_ROWS = 200  #: the fewest rows for which a region or a code gets a column
+_COLUMN_ROWS = 200  #: the fewest rows for which a code gets a column
 
 
 def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -35,9 +34,7 @@ def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray) -> np.nd
     """
     labels = sparse.csr_array(rows.groups[:, None] == groups).astype(np.float32)
     room = max(2, _MAX_COLUMNS // (len(rows.encoder.features) + 1))
-    plain, few = _design(rows, favourable, room), len(groups) <= _FEW_GROUPS
-    if few:
-        plain.append(_regions(rows, favourable, labels))
+    plain = _design(rows, favourable, room)
     design = sparse.hstack(plain + _codes(rows, room), format="csr", dtype=np.float32)
     gram = np.zeros((design.shape[1],) * 2)
     for start in range(0, len(rows), _CHUNK):
@@ -51,7 +48,7 @@ def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray) -> np.nd
     found = np.empty((2, *labels.shape), dtype=np.float32)
     for position in np.unique(best):
         found[:, :, best == position] = fits[position].estimates(best == position)
-    if few and len(rows) >= 500 * len(groups):
+    if len(groups) <= _FEW_GROUPS and len(rows) >= 500 * len(groups):
         _sharpen(found, labels)
     return found.clip(0, 1, out=found)
 
@@ -133,20 +130,6 @@ def _codes(rows: Rows, room: int) -> list[sparse.csr_array]:
             common = counts.index[counts >= _COLUMN_ROWS][: 2 * room]
             blocks.append(_categories(common.get_indexer(column) + 1, len(common)))
     return blocks
-
-
-def _regions(rows: Rows, favourable: np.ndarray, labels: sparse.csr_array) -> sparse.csr_array:
-    """The leaves of one small tree, which let the regression see how features interact."""
-    inputs = np.column_stack([np.nan_to_num(rows.features), favourable]).clip(-1e30, 1e30).astype(np.float32)
-    stride = len(rows) // 30_000 + 1
-    wanted = labels[::stride].toarray()
-    beyond_noise = (30 / wanted.shape[1] + 2) / len(wanted)  # a gain that chance alone would not give
-    tree = DecisionTreeRegressor(
-        max_leaf_nodes=48, min_samples_leaf=_COLUMN_ROWS, min_impurity_decrease=beyond_noise, random_state=0
-    )
-    tree.fit(inputs[::stride], wanted / np.sqrt(wanted.mean(axis=0) + 1e-4))
-    leaves = np.cumsum(tree.tree_.children_left < 0) - 1
-    return _categories(leaves[tree.apply(inputs)], int(leaves[-1]))
 
 
 def _categories(codes: np.ndarray, most: int) -> sparse.csr_array:
