@@ -39,10 +39,10 @@ def extreme_pair(task: Task) -> tuple[int, int]:
 class Evaluation:
     """Test rows, ready to measure any number of models. They share one search for neighbours."""
 
-    def __init__(self, test: Task, pair: tuple[int, int], **neighbour_settings: Any) -> None:
+    def __init__(self, test: Task, pair: tuple[int, int]) -> None:
         self.test, self.pair = test, pair
         features = test.X.drop(columns=test.subgroups.columns)
-        self.neighbours = Neighbours.of(*Encoder.fit(features), **{"queries": _QUERIES, **neighbour_settings})
+        self.neighbours = Neighbours.of(*Encoder.fit(features), k=min(5, len(test) - 1), queries=_QUERIES)
 
     def summary(self, decisions: np.ndarray) -> dict[str, float]:
         """Accuracy, the worst ratio, consistency, and the pair measures of the two extreme subgroups."""
