@@ -11,6 +11,7 @@ CASES = {
     "2 × 2 groups of 15, equal rates": ([15] * 4, [0.4] * 4),
     "2 × 2 groups of 100, equal rates": ([100] * 4, [0.2] * 4),
     "3 × 2 groups of 5 to 3,000, equal rates": ([3000, 900, 60, 40, 12, 5], [0.3] * 6),
+    "15 × 2 groups of 25, equal rates": ([25] * 30, [0.5] * 30),
     "20 × 2 groups of 50, equal rates": ([50] * 40, [0.5] * 40),
     "Local Law 144's example, equal rates": (
         [205, 190, 412, 385, 226, 164, 87, 32, 321, 295, 24, 17, 115, 98],

@@ -20,7 +20,9 @@ def share_failing(sizes, rates):
     return np.mean(["fails" in standing.verdicts(0.8) for standing in standings(sizes, rates)])
 
 
-@pytest.mark.parametrize("sizes", [[12, 15], [60, 60], [2000, 40, 35, 5], [50] * 30, LOCAL_LAW_EXAMPLE])
+@pytest.mark.parametrize(
+    "sizes", [[12, 15], [60, 60], [2000, 40, 35, 5], [50] * 30, [25] * 30, LOCAL_LAW_EXAMPLE]
+)
 @pytest.mark.parametrize("rate", [0.1, 0.48])
 def test_equal_treatment_fails_at_most_one_audit_in_twenty(sizes, rate):
     assert share_failing(sizes, rate) <= 0.05

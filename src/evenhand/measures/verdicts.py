@@ -77,15 +77,20 @@ class Standing:
         return float(divide(rates[self.lowest], rates[self.reference])) if self.comparable else np.nan
 
     @property
+    def eligible(self) -> np.ndarray:
+        """The groups that could have been the reference: the sizeable ones, and any that tie with them in size."""
+        return self.share.people >= self.share.people[self.sizeable].min(initial=np.inf)
+
+    @property
     def comparisons(self) -> int:
-        """How many ordered pairs could have been tested, as any sizeable group could be best."""
-        return int(self.sizeable.sum()) * (len(self.sizeable) - 1)
+        """How many ordered pairs could have been tested, as any eligible group could be best."""
+        return int(self.eligible.sum()) * (len(self.sizeable) - 1)
 
     @property
     def z(self) -> float:
         """The width of 95% intervals against a reference that was picked from several near the top."""
         rates = self.share.wilson()
-        rivals = (self.sizeable & (rates.high >= rates.low[self.reference])).sum() - 1
+        rivals = (self.eligible & (rates.high >= rates.low[self.reference])).sum() - 1
         return critical(0.025 / max(1, int(rivals * (rivals + 1)) // 2))
 
     def ratios(self, z: float | None = None) -> Estimate:
