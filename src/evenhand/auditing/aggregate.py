@@ -31,8 +31,9 @@ class Aggregation:
         cuts = [rule.column for rule in request.keys if rule.is_cut]
         columns = list(dict.fromkeys([*(rule.column for rule in request.keys), *request.amounts]))
         self.frame = source.select(columns, list(dict.fromkeys(cuts + request.amounts)))
-        self.names = dict(zip(columns, self.frame.collect_schema().names(), strict=True))
-        self.types = dict(zip(columns, self.frame.collect_schema().dtypes(), strict=True))
+        schema = self.frame.collect_schema()
+        self.names = dict(zip(columns, schema.names(), strict=True))
+        self.types = dict(zip(columns, schema.dtypes(), strict=True))
         for column, dtype in self.types.items():
             if dtype.is_nested():
                 raise InputError(

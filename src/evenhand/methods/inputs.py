@@ -22,6 +22,11 @@ def is_table(X: Any) -> bool:
     return is_path(X) or isinstance(nw.from_native(X, pass_through=True), nw.DataFrame | nw.LazyFrame)
 
 
+def positional_names(count: int) -> list[str]:
+    """What columns without names are called."""
+    return [f"x{position}" for position in range(count)]
+
+
 def to_frame(X: Any) -> pd.DataFrame:
     """``X`` as a pandas frame. Columns without names are called x0, x1 and so on."""
     if is_table(X):
@@ -29,7 +34,7 @@ def to_frame(X: Any) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame):
         X = np.array(X, dtype=object) if isinstance(X, list) else X
         X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False)).infer_objects()
-    return X.set_axis([f"x{position}" for position in range(X.shape[1])], axis=1).reset_index(drop=True)
+    return X.set_axis(positional_names(X.shape[1]), axis=1).reset_index(drop=True)
 
 
 def read_labels(y: Any, favorable: Any, size: int, *, must_know: bool) -> tuple[np.ndarray, int, np.ndarray]:

@@ -12,6 +12,7 @@ from evenhand.groups import Subgroups
 from evenhand.measures.intervals import critical, divide
 from evenhand.measures.verdicts import ALPHA, together
 from evenhand.methods.base import About, FairClassifier
+from evenhand.methods.inputs import positional_names
 from evenhand.methods.parity.constraints import CONSTRAINTS, Cells, conditions
 from evenhand.methods.parity.membership import memberships
 from evenhand.methods.parity.search import Search
@@ -131,7 +132,7 @@ class ParityClassifier(FairClassifier):
     def _strata(self, rows: Rows) -> tuple[Subgroups, np.ndarray] | None:
         if not self.strata:
             return None
-        names = list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)]))
+        names = list(getattr(self, "feature_names_in_", positional_names(self.n_features_in_)))
         rules = sensitive_rules(self.strata, names)
         if sensitive := [rule.column for rule in rules if rule.column in self.subgroups_.columns]:
             raise InputError(f"{sensitive[0]!r} cannot be both sensitive and a stratum.")
