@@ -91,10 +91,12 @@ def _decided(factors: Factors, score: float) -> dict[str, Any]:
 
 
 def _rows(factors: Factors, frame: pd.DataFrame, samples: int | None, seed: int) -> list[dict[str, Any]]:
-    scores, found = factors.scorer.scores(frame), factors.contributions(frame, samples, seed)
+    encoded, scores = factors.read(frame)
+    found = factors.contributions(encoded, samples, seed)
     names, amounts = factors.encoder.names, found[:, :-1]
-    values = np.column_stack([factors.values(frame, position) for position in range(len(names))]).tolist()
-    reasons, order = in_words(factors, frame, amounts, REASONS), np.argsort(-abs(amounts), kind="stable")
+    values = np.column_stack([factors.values(frame, position) for position in range(len(names))])
+    reasons = in_words(names, lambda position: values[:, position], amounts, REASONS)
+    order = np.argsort(-abs(amounts), kind="stable")
     return [
         {
             "row": index + 1,
@@ -107,7 +109,7 @@ def _rows(factors: Factors, frame: pd.DataFrame, samples: int | None, seed: int)
             frame.index,
             scores.tolist(),
             found.tolist(),
-            values,
+            values.tolist(),
             reasons.tolist(),
             order.tolist(),
             strict=True,
@@ -150,11 +152,11 @@ def _what_if(
 
 def _similar(factors: Factors, table: pd.DataFrame, position: int) -> dict[str, Any] | None:
     """The nearest row with the other decision, by consistency's distance; the first in a tie."""
-    scores = factors.scorer.scores(table)
+    encoded, scores = factors.read(table)
     others = np.flatnonzero((scores >= 0.5) != (scores[position] >= 0.5))
     if not len(others):
         return None
-    squared = Space.of(factors.encoder, factors.encode(table)).squared(others, position)
+    squared = Space.of(factors.encoder, encoded).squared(others, position)
     twin = int(others[squared.argmin()])
     pair = table.iloc[[position, twin]]
     values = {name: factors.values(pair, place) for place, name in enumerate(factors.encoder.names)}

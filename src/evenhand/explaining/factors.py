@@ -49,16 +49,19 @@ class Factors:
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         return self.encoder.encode(frame)
 
+    def read(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The rows encoded, and their scores."""
+        return self.encode(frame), self.scorer.scores(frame)
+
     def values(self, frame: pd.DataFrame, position: int) -> np.ndarray:
         """One factor's values as the user wrote them."""
         codes, values, _ = distinct(frame[find_column(self.encoder.names[position], frame.columns)])
         return np.array([plain(value) for value in values], dtype=object)[codes]
 
-    def contributions(self, frame: pd.DataFrame, samples: int | None = None, seed: int = 0) -> np.ndarray:
+    def contributions(self, encoded: np.ndarray, samples: int | None = None, seed: int = 0) -> np.ndarray:
         """What each factor adds towards the favourable decision, and last the starting point."""
-        if frame.empty:
+        if not len(encoded):
             return np.empty((0, len(self.encoder.features) + 1))
-        encoded = self.encode(frame)
         place, first = combine([np.unique(column, return_inverse=True)[1] for column in encoded.T])
         return self._contributions(encoded[first], samples, seed)[place].round(12) + 0.0
 
@@ -91,6 +94,12 @@ class OwnFactors(Factors):
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         rows = self.model.encode(frame)
         return np.column_stack([rows.features, rows.groups]) if self.by_group else rows.features
+
+    def read(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        if self.reversed or self.model._learner().frozen:
+            return super().read(frame)
+        encoded = self.encode(frame)
+        return encoded, self._score(encoded)
 
     def values(self, frame: pd.DataFrame, position: int) -> np.ndarray:
         if position < len(self.model.encoder_.features):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,26 +28,33 @@ def main_reasons(
         raise InputError(f"Ask for at least one reason, not {count}.")
     factors = Factors.of(model, background, favorable)
     frame = factors.frame(X)
-    refused = factors.scorer.scores(frame) < 0.5
+    encoded, scores = factors.read(frame)
+    refused = scores < 0.5
     reasons = np.full((len(frame), count), "", dtype=object)
-    reasons[refused] = in_words(factors, frame[refused], factors.contributions(frame[refused])[:, :-1], count)
+    amounts, values = factors.contributions(encoded[refused])[:, :-1], partial(factors.values, frame[refused])
+    reasons[refused] = in_words(factors.encoder.names, values, amounts, count)
     index = X.index if isinstance(X, pd.DataFrame) else None
     return pd.DataFrame(reasons, index, [f"reason_{place + 1}" for place in range(count)])
 
 
-def in_words(factors: Factors, frame: pd.DataFrame, contributions: np.ndarray, count: int) -> np.ndarray:
-    """Each row's ``count`` most harmful factors. A row that nothing harms is told its weakest support."""
+def in_words(
+    names: list[str], values: Callable[[int], np.ndarray], contributions: np.ndarray, count: int
+) -> np.ndarray:
+    """Each row's ``count`` most harmful factors. A row that nothing harms is told its weakest support.
+
+    ``values`` gives the rows' values of the factor at a position.
+    """
     ranked = np.where(np.abs(contributions) > _NOTHING, contributions, np.inf)
     order = np.argsort(ranked, axis=1, kind="stable")[:, :count]
     amounts = np.take_along_axis(ranked, order, axis=1)
     weak = (amounts[:, 0] > 0) & np.isfinite(amounts[:, 0])
     shown = amounts < 0
     shown[weak, 0] = True
-    words = np.full((len(frame), count), "", dtype=object)
-    for position, name in enumerate(factors.encoder.names):
+    words = np.full((len(order), count), "", dtype=object)
+    for position, name in enumerate(names):
         row, place = np.nonzero(shown & (order == position))
         if len(row):
-            words[row, place] = [stated(name, value) for value in factors.values(frame, position)[row]]
+            words[row, place] = [stated(name, value) for value in values(position)[row]]
     words[weak, 0] += " (helps too little)"
     words[~shown[:, 0], 0] = "no single factor changes this decision"
     return words

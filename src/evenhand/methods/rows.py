@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ class Rows:
     y: Any = None  #: 1 for a favourable label, else 0; built-in learners also take values between
     weight: Any = None  #: None when all rows count the same
     raw: pd.DataFrame | None = None  #: the caller's own frame, kept only for an already fitted model
+    _design: list[Any] = field(default_factory=list, repr=False)  #: shared with copies of the same features
 
     def __len__(self) -> int:
         return len(self.features)
@@ -44,6 +45,8 @@ class Rows:
         return cls(parts[0].encoder, features, groups, y, None if (weight == 1).all() else weight)
 
     def replace(self, **changes: Any) -> Rows:
+        if "features" in changes:
+            changes["_design"] = []
         return dataclasses.replace(self, **changes)
 
     @property
@@ -57,7 +60,10 @@ class Rows:
         return 2 * self.groups + self.y
 
     def design(self) -> Any:
-        return self.encoder.design(self.features)
+        """The encoder's design matrix, built once. It must not be changed in place."""
+        if not self._design:
+            self._design.append(self.encoder.design(self.features))
+        return self._design[0]
 
     def tally(self, decisions: np.ndarray, size: int) -> Tally:
         """Count 0/1 decisions on these rows by subgroup."""
