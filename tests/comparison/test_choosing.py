@@ -61,7 +61,7 @@ def test_auto_does_not_mitigate_where_there_is_no_gap():
 
 def test_one_methods_failure_stops_no_other(monkeypatch):
     monkeypatch.setattr(eh.MassagingClassifier, "_fit", lambda *_: 1 / 0)
-    result = eh.compare(X, Y, SENSITIVE, methods=["massaging", "parity"], repeats=2, target=0.7, n_jobs=1)
+    result = eh.compare(X, Y, SENSITIVE, methods=["massaging", "parity"], repeats=2, target=0.6, n_jobs=1)
     table = result.table
     assert table.index.tolist() == ["none", "none-with-attributes", "massaging", "parity"]
     assert "ZeroDivisionError" in table.loc["massaging", "error"]

@@ -133,3 +133,28 @@ def test_the_frontier_and_who_gains():
         (gains["gained"] - gains["lost"]).tolist()
     )
     assert gains.loc[gains["rate_before"].idxmin(), "gained"] > 0.1
+
+
+def many_groups(size, count, seed):
+    """Groups in a row along ``place``, which also moves the label."""
+    rng = np.random.default_rng(seed)
+    group, noise = rng.integers(count, size=size), rng.normal(size=(2, size))
+    frame = pd.DataFrame(
+        {"g": [f"g{g}" for g in group], "skill": noise[0], "place": group / count + noise[1] / 3}
+    )
+    return frame, rng.random(size) < 1 / (1 + np.exp(1.5 - 2 * frame["skill"] - 3 * group / count))
+
+
+def test_the_solver_meets_the_limits_of_more_pairs_than_one_step_takes():
+    model = fitted(None, *many_groups(30_000, 30, 0), sensitive="g", target=0.7)
+    people, truth = many_groups(150_000, 30, 1)
+    found = pd.Series(model.predict(people)).groupby(people["g"]).mean()
+    assert model.target_met_ and found.min() / found.max() >= 0.7
+    assert model.score(people, truth) > 0.7
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_margin_is_never_bought_with_a_model_worse_than_one_decision_for_all(seed):
+    model = fitted(None, *many_groups(1_500, 12, seed), sensitive="g", target=0.9)
+    people, truth = many_groups(30_000, 12, 9)
+    assert model.score(people, truth) > max(truth.mean(), 1 - truth.mean())

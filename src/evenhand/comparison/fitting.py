@@ -14,6 +14,7 @@ from evenhand.errors import InputError, require_choice, require_share
 from evenhand.methods.registry import METHODS, method_class, settings_of
 from evenhand.methods.rows import folds
 from evenhand.progress import track
+from evenhand.threads import side_by_side
 
 AUTO_METHODS = ("none", "coscfair", "parity")
 CHOOSING_ROWS = 100_000  #: more would not change the choice
@@ -114,9 +115,13 @@ def _out_of_fold(train: Task, settings: dict[str, Any], rng: np.random.Generator
     rows = train.take(np.sort(rng.permutation(len(train))[:CHOOSING_ROWS]))
     fold = folds(rows.cells, 3, rng)
     decisions = {method: np.empty(len(rows), dtype=bool) for method in AUTO_METHODS}
-    jobs = [(method, fold == part) for method in AUTO_METHODS for part in range(3)]
-    for method, held in track(jobs, "Choosing a method", len(jobs)):
+    jobs = [(method, fold == part) for method in AUTO_METHODS[::-1] for part in range(3)]  # slowest first
+
+    def decide(job: tuple[str, np.ndarray]) -> None:
+        method, held = job
         decisions[method][held] = rows.take(held).decisions(rows.take(~held).fit(method, **settings))
+
+    side_by_side(decide, jobs, "Choosing a method", apart=settings["estimator"] != "boosting")
     return [
         Contender.of(method, rows, rows.tally(decisions[method]), settings["target"])
         for method in AUTO_METHODS

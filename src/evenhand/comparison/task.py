@@ -111,8 +111,7 @@ class Task:
     def fit(self, method: str, **settings: Any) -> FairClassifier:
         """Train a method on these rows. Its warnings stay in its ``notes_``, which results pass on."""
         model = make_method(method, sensitive=self.sensitive, favorable=self.classes.tolist()[1], **settings)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", EvenhandWarning)
+        with warnings.catch_warnings(action="ignore", category=EvenhandWarning):
             return model.fit(self.X, self.classes[self.y])
 
     def decisions(self, model: FairClassifier) -> np.ndarray:

@@ -12,7 +12,7 @@ from evenhand.diagnostics.search import Candidate, Search, gap_z
 from evenhand.diagnostics.study import Study
 from evenhand.measures.intervals import Share, critical, difference
 from evenhand.measures.significance import fisher
-from evenhand.progress import track
+from evenhand.threads import side_by_side
 
 LEVEL = 0.05  #: the chance of any false finding, over all searches
 MOST_SEARCHED = 50_000
@@ -29,11 +29,15 @@ def hidden_subgroups(study: Study) -> dict[str, Any]:
     columns = [
         Conditions.of(study.encoder.features[i], study.features[:, i], searched) for i in study.grounds
     ]
-    measures, trials = _measures(study), []
-    for measure, (among, bad) in track(measures.items(), "Searching for subgroups", len(measures)):
+    measures = _measures(study)
+
+    def trial(measure: str) -> tuple[str, Search, list[Candidate]]:
+        among, bad = measures[measure]
         search, check = (Search(study.codes, columns, bad, rows[among[rows]]) for rows in (searched, unseen))
         found = [*search.candidates(settings=True, most=3), *search.candidates(settings=False, most=2)]
-        trials.append((measure, check, found))
+        return measure, check, found
+
+    trials = side_by_side(trial, list(measures), "Searching for subgroups")
     tests = sum(len(found) for _, _, found in trials)
     return {
         "measures": list(measures),
@@ -41,7 +45,7 @@ def hidden_subgroups(study: Study) -> dict[str, Any]:
         "rows_unseen": len(unseen),
         "searchable": len(searched) >= 2 * MIN_ROWS,
         "tested": tests,
-        "findings": [finding for trial in trials for finding in _confirmed(study, *trial, tests)],
+        "findings": [finding for tried in trials for finding in _confirmed(study, *tried, tests)],
     }
 
 

@@ -11,7 +11,7 @@ from evenhand.diagnostics.study import Study
 from evenhand.measures.ranking import auc, auc_interval
 from evenhand.methods.learners import Boosting
 from evenhand.methods.rows import Rows, folds
-from evenhand.progress import track
+from evenhand.threads import side_by_side
 
 MIN_GROUP = 30
 _MOST_PER_SIDE, _MOST_GROUPS, _MOST_SHUFFLED, _BINS = 10_000, 6, 12, 20
@@ -19,15 +19,16 @@ _MOST_PER_SIDE, _MOST_GROUPS, _MOST_SHUFFLED, _BINS = 10_000, 6, 12, 20
 
 def proxies(study: Study) -> list[dict[str, Any]]:
     """For each attribute, each large group against the rest. The most surely predictable one leads."""
+    asked = [(position, level) for position, codes in enumerate(study.codes) for level in _large(codes)]
+    measured = side_by_side(
+        lambda job: _predictability(study, study.codes[job[0]], job[1]), asked, "Looking for proxies"
+    )
     found = []
-    pairs = list(zip(study.subgroups.attributes, study.codes, strict=True))
-    for attribute, codes in track(pairs, "Looking for proxies", len(pairs)):
-        sizes = np.bincount(codes[codes >= 0])
-        levels = np.argsort(-sizes, kind="stable")[: _MOST_GROUPS if (sizes > 0).sum() > 2 else 1]
+    for position, attribute in enumerate(study.subgroups.attributes):
         groups = [
-            {"group": attribute.name(level), **_predictability(study, codes, level)}
-            for level in levels
-            if min(sizes[level], sizes.sum() - sizes[level]) >= MIN_GROUP
+            {"group": attribute.name(level), **figures}
+            for (owner, level), figures in zip(asked, measured, strict=True)
+            if owner == position
         ]
         groups.sort(key=lambda group: -group["auc_ci"][0])
         undefined: dict[str, Any] = {
@@ -41,6 +42,13 @@ def proxies(study: Study) -> list[dict[str, Any]]:
             {"attribute": attribute.column, **(groups[0] if groups else undefined), "groups": groups}
         )
     return found
+
+
+def _large(codes: np.ndarray) -> list[int]:
+    """The groups to predict. Of two, one says it all."""
+    sizes = np.bincount(codes[codes >= 0])
+    levels = np.argsort(-sizes, kind="stable")[: _MOST_GROUPS if (sizes > 0).sum() > 2 else 1]
+    return [level for level in levels if min(sizes[level], sizes.sum() - sizes[level]) >= MIN_GROUP]
 
 
 def _predictability(study: Study, codes: np.ndarray, level: int) -> dict[str, Any]:

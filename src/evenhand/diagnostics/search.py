@@ -61,7 +61,7 @@ def gap_z(counts: np.ndarray, whole: np.ndarray | None = None, least: int = MIN_
     z = divide(gap, np.sqrt(variance))
     if whole is not None:
         overall, floor = gap_and_variance(whole.astype(float))
-        part = divide(counts[2] + counts[3], whole[2:].sum())
+        part = divide(counts[2] + counts[3], whole[2] + whole[3])
         beyond = divide(gap - overall, np.sqrt(np.maximum(variance - floor, variance * (1 - part))))
         z = np.where(part <= _BROADEST, np.minimum(z, beyond), np.nan)
     enough = np.minimum(counts[0] + counts[1], counts[2] + counts[3]) >= least
@@ -156,9 +156,19 @@ class Search:
         if len(conditions) <= _MOST_PAIRED:
             return conditions
         best = [np.full(len(column.table), -np.inf) for column in self.columns]
-        for _, groups in self._partitions():
-            for group, _ in groups:
-                best = list(map(np.maximum, best, self._one_more(group)))
+        bins = [column.bins[self.rows] for column in self.columns]
+        for known, groups in self._partitions():
+            place = np.where(known, len(groups), len(groups) + 1)  # after the groups: the rest, the unknown
+            for position, (_, member) in enumerate(groups):
+                place[member] = position
+            cell = 2 * place + self.bad[self.rows]
+            for column, own, found in zip(self.columns, bins, best, strict=True):
+                width = column.table.shape[1]
+                counts = np.bincount(cell * width + own, minlength=2 * (len(groups) + 2) * width)
+                counts = counts.reshape(-1, 2, width)[:-1].swapaxes(0, 1).astype(float)
+                counts = np.vstack([counts.sum(axis=1, keepdims=True) - counts, counts])[:, :-1]
+                z = gap_z(counts @ column.table.T, counts.sum(axis=2, keepdims=True))
+                np.maximum(found, z.max(axis=0, initial=-np.inf), out=found)
         return sorted(conditions, key=lambda c: -best[c[0]][c[1]])[:_MOST_PAIRED]
 
     def _one_more(self, candidate: Candidate) -> Iterator[np.ndarray]:

@@ -32,15 +32,15 @@ def smote(encoder: Encoder, features: np.ndarray, count: int, rng: np.random.Gen
 
 def _points(encoder: Encoder, features: np.ndarray) -> np.ndarray:
     """Coordinates in which another category is as far away as two standard deviations of a number."""
-    columns = []
-    for feature, column in zip(encoder.features, features.T, strict=True):
-        if feature.is_category:
-            columns.append(
-                (column[:, None] == np.arange(min(len(feature.levels), _COMMONEST))) * np.float32(2**0.5)
-            )
-        else:
-            columns.append(np.nan_to_num((column[:, None] - feature.mean) / feature.scale).astype(np.float32))
-    return np.hstack(columns)
+    is_category, fitted = encoder.is_category, encoder.features
+    widths = np.where(is_category, [min(len(feature.levels), _COMMONEST) for feature in fitted], 1)
+    starts, points = widths.cumsum() - widths, np.zeros((len(features), widths.sum()), dtype=np.float32)
+    mean, scale = np.array([(feature.mean, feature.scale) for feature in fitted])[~is_category].T
+    points[:, starts[~is_category]] = np.nan_to_num((features[:, ~is_category] - mean) / scale)
+    codes = features[:, is_category]
+    row, column = np.nonzero(codes < widths[is_category])
+    points[row, starts[is_category][column] + codes[row, column].astype(np.intp)] = 2**0.5
+    return points
 
 
 def _neighbours(points: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ class ClassBalancingClassifier(Preprocessor):
 
     def _points(self, rows: Rows) -> Any:
         """The design matrix with numbers clipped, so that a few extreme values make no cluster."""
-        points = rows.design()
+        points = rows.design().copy()
         points.data = points.data.clip(-2, 2)
         return points
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from evenhand.errors import InputError, listing, require_choice
 from evenhand.methods.base import About, FairClassifier
@@ -19,6 +19,7 @@ from evenhand.methods.rows import Rows
 from evenhand.progress import track
 from evenhand.results import jsonable
 from evenhand.rules import free_name
+from evenhand.threads import free_threads
 
 _ROWS_PER_CLUSTER = 20  #: the automatic choice tries no more clusters than leaves this many each
 
@@ -117,11 +118,21 @@ class COSCFairClassifier(FairClassifier):
             jobs = (
                 delayed(_fit_cluster)(learner, balancer, part, self.seed_ + i) for i, part in enumerate(parts)
             )
-            done = Parallel(self.n_jobs, prefer="threads", return_as="generator")(jobs)
+            done = Parallel(self._workers(parts), prefer="threads", return_as="generator")(jobs)
             self.models_, sizes = map(list, zip(*track(done, "Fitting clusters", len(parts)), strict=True))
         self.sizes_before_ = np.array([np.bincount(part.cells, minlength=balancer.cells) for part in parts])
         self.sizes_after_ = np.array(sizes)
         self._report(learner, balancer)
+
+    def _workers(self, parts: list[Rows]) -> int | None:
+        """Unless the caller says otherwise, a learner that leaves cores idle fits clusters side by side."""
+        if (
+            self.n_jobs is None
+            and effective_n_jobs(None) == 1
+            and not self._learner().apart(max(parts, key=len))
+        ):
+            return min(len(parts), free_threads())
+        return self.n_jobs
 
     def _counts(self, size: int) -> list[int]:
         if isinstance(self.n_clusters, str):
@@ -165,10 +176,10 @@ class COSCFairClassifier(FairClassifier):
             shares *= seen.T[rows.groups]
         if self.strategy == "nearest":
             shares = np.eye(len(self.models_))[shares.argmax(axis=1)]
-        total, votes, mean = np.zeros((3, len(rows)))
+        (total, votes, mean), least = np.zeros((3, len(rows))), 1e-200 * shares.max(axis=1)
         for model, share in zip(self.models_, shares.T, strict=True):
-            asked = np.flatnonzero(share > 1e-200 * shares.max(axis=1))
-            score = model.score(rows.take(asked))
+            asked = share > least
+            score = model.score(rows if asked.all() else rows.take(asked))
             total[asked] += share[asked]
             votes[asked] += share[asked] * (score >= 0.5)
             mean[asked] += share[asked] * score

@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from evenhand.errors import InputError, require_choice
-from evenhand.methods.learners.boosting import Boosting
+from evenhand.methods.learners.boosting import Boosting, Growing, is_large
+from evenhand.methods.learners.crossing import Scored, cross_fit, three_folds
 from evenhand.methods.learners.forest import Forest
 from evenhand.methods.learners.logistic import Logistic
 from evenhand.methods.learners.own import Fitted, Own, weight_argument
-from evenhand.methods.rows import Rows, folds
-from evenhand.progress import track
+from evenhand.methods.rows import Rows
 from evenhand.storable import storable
 
 LEARNERS: dict[str, Any] = {"logistic": Logistic, "forest": Forest, "boosting": Boosting}
@@ -61,8 +61,17 @@ class Learner:
         return isinstance(self.estimator, FrozenEstimator)
 
     @property
+    def smooth(self) -> bool:
+        """Whether it is known not to learn single rows by heart, as a forest does."""
+        return self.built_in and self.estimator != "forest"
+
+    @property
     def takes_weights(self) -> bool:
         return self.built_in or (not self.frozen and weight_argument(self.estimator) is not None)
+
+    def apart(self, rows: Rows) -> bool:
+        """Whether to fit one model at a time: it uses all cores itself, or may not be safe on threads."""
+        return self.estimator != "boosting" or is_large(rows)
 
     def fit(self, rows: Rows) -> Model:
         """Train on ``rows.y`` with ``rows.weight``. Weights that the estimator cannot take are refused."""
@@ -76,12 +85,22 @@ class Learner:
             return LEARNERS[self.estimator].fit(rows, self.seed)
         return Own.fit(self.estimator, rows, self.seed)
 
-    def out_of_fold(self, rows: Rows, fold: np.ndarray | None = None) -> np.ndarray:
-        """Each row's score from a model that did not train on it (three folds unless given)."""
+    def fit_scored(self, rows: Rows) -> Scored:
+        """Train, and give a function for the model's scores of those same rows."""
+        if self.estimator == "boosting" and np.ptp(rows.y) and rows.weights.all():
+            growing = Growing(rows, self.seed)
+            return growing.model(), growing.scores
+        model = self.fit(rows)
+        return model, lambda: model.score(rows)
+
+    def out_of_fold(self, rows: Rows) -> np.ndarray:
+        """Each row's score from a model that did not train on it."""
+        return self.cross_fit(rows, averaged=False)[1]
+
+    def cross_fit(self, rows: Rows, *, averaged: bool) -> np.ndarray:
+        """As the function of that name. An already fitted model is taken not to have seen the rows."""
         if self.frozen:
-            return self.fit(rows).score(rows)
-        fold = folds(rows.cells, 3, np.random.default_rng(self.seed)) if fold is None else fold
-        scores, parts = np.empty(len(rows)), np.unique(fold)
-        for part in track(parts, "Scoring out of fold", len(parts)):
-            scores[fold == part] = self.fit(rows.take(fold != part)).score(rows.take(fold == part))
-        return scores
+            return np.tile(self.fit(rows).score(rows), (2, 1))
+        return cross_fit(
+            self.fit_scored, rows, three_folds(rows, self.seed), averaged=averaged, apart=self.apart(rows)
+        )

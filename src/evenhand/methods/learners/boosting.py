@@ -10,6 +10,7 @@ import numpy as np
 
 from evenhand.methods.rows import Rows
 from evenhand.storable import storable
+from evenhand.threads import free_threads
 
 
 def settings(size: int) -> dict[str, Any]:
@@ -24,36 +25,20 @@ def settings(size: int) -> dict[str, Any]:
     return {"num_iterations": 100, "num_leaves": 15 if size < 60_000 else 31, "learning_rate": 0.15}
 
 
+def is_large(rows: Rows) -> bool:
+    """Whether one fit has enough work to share among threads."""
+    return rows.features.size >= 3_000_000
+
+
 @storable("boosting")
 @dataclass
 class Boosting:
     text: str
 
     @classmethod
-    def fit(cls, rows: Rows, seed: int = 0, start: Boosting | None = None, **overrides: Any) -> Boosting:
-        """Train, adding to the trees of ``start`` if given. ``overrides`` are LightGBM's own settings."""
-        import lightgbm
-
-        params = {
-            "objective": "cross_entropy",  # the usual binary loss, which also takes soft labels
-            "seed": seed,
-            "deterministic": True,
-            "force_col_wise": True,
-            "verbosity": -1,
-            "min_data_in_bin": 1,
-            "min_data_per_group": min(100, len(rows) // 20 + 1),
-            "num_threads": _threads(len(rows)),
-            **settings(len(rows)),
-            **overrides,
-        }
-        categories = np.flatnonzero(rows.encoder.is_category).tolist()
-        data = lightgbm.Dataset(rows.features, rows.y, weight=rows.weight, categorical_feature=categories)
-        rounds = params.pop("num_iterations")
-        return cls(
-            lightgbm.train(
-                params, data, rounds, init_model=start.booster if start else None, keep_training_booster=True
-            ).model_to_string()
-        )
+    def fit(cls, rows: Rows, seed: int = 0, **overrides: Any) -> Boosting:
+        """Train. ``overrides`` are LightGBM's own settings."""
+        return Growing(rows, seed, **overrides).model()
 
     @cached_property
     def booster(self) -> Any:
@@ -71,9 +56,49 @@ class Boosting:
     def score(self, rows: Rows) -> np.ndarray:
         if not len(rows):
             return np.empty(0)
-        return self.booster.predict(rows.features, num_threads=_threads(4 * len(rows)))
+        return self.booster.predict(rows.features, num_threads=free_threads() if len(rows) > 2_000 else 1)
 
 
-def _threads(size: int) -> int:
-    """One thread where starting more costs more than it saves; otherwise OpenMP's default."""
-    return 1 if size < 8_000 else 0
+class Growing:
+    """Trees in training. It knows its own rows' scores, which would take as long to predict as to learn."""
+
+    def __init__(self, rows: Rows, seed: int = 0, **overrides: Any) -> None:
+        import lightgbm
+
+        params = {
+            "objective": "cross_entropy",  # the usual binary loss, which also takes soft labels
+            "metric": "none",
+            "seed": seed,
+            "deterministic": True,
+            "force_col_wise": True,
+            "verbosity": -1,
+            "min_data_in_bin": 1,
+            "min_data_per_group": min(100, len(rows) // 20 + 1),
+            "num_threads": free_threads() if is_large(rows) else 1,
+            **settings(len(rows)),
+            **overrides,
+        }
+        categories = np.flatnonzero(rows.encoder.is_category).tolist()
+        data = lightgbm.Dataset(rows.features, rows.y, weight=rows.weight, categorical_feature=categories)
+        rounds = params.pop("num_iterations")
+        self.booster = lightgbm.train(params, data, rounds, keep_training_booster=True)
+
+    def mend(self, y: np.ndarray, rounds: int) -> None:
+        """Add trees that move the scores towards other labels."""
+        self.booster.train_set.set_label(y)
+        self.booster.reset_parameter({"objective": self.booster.params["objective"]})  # it rereads the labels
+        for _ in range(rounds):
+            self.booster.update()
+
+    def scores(self) -> np.ndarray:
+        found = []
+
+        def keep(scores: np.ndarray, _: Any) -> tuple[str, float, bool]:
+            found.append(scores.copy())
+            return "", 0.0, False
+
+        self.booster.eval_train(keep)
+        return found[0]
+
+    def model(self) -> Boosting:
+        return Boosting(self.booster.model_to_string())

@@ -9,6 +9,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from evenhand.methods.rows import Rows
 from evenhand.storable import storable
+from evenhand.threads import free_threads
 
 TREES = 100
 LEAF_ROWS = 2  #: no leaf stands for one person
@@ -40,7 +41,7 @@ class Forest:
             min_samples_leaf=LEAF_ROWS,
             max_samples=MAX_ROWS_PER_TREE if len(rows) > MAX_ROWS_PER_TREE else None,
             random_state=seed,
-            n_jobs=-1 if len(rows) > 5_000 else None,
+            n_jobs=free_threads() if len(rows) > 5_000 else None,
         ).fit(_inputs(rows, ranks), rows.y, rows.weight)
         trees = [estimator.tree_ for estimator in grown.estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])

@@ -17,7 +17,7 @@ from evenhand.methods.parity.constraints import CONSTRAINTS, Cells, conditions
 from evenhand.methods.parity.membership import memberships
 from evenhand.methods.parity.search import Search
 from evenhand.methods.parity.shipping import ship
-from evenhand.methods.parity.solver import Goal, Solver
+from evenhand.methods.parity.solver import Doubt, Goal, Solver
 from evenhand.methods.parity.student import Student
 from evenhand.methods.rows import Rows, hold_out
 from evenhand.results import jsonable
@@ -138,15 +138,17 @@ class ParityClassifier(FairClassifier):
             raise InputError(f"{sensitive[0]!r} cannot be both sensitive and a stratum.")
         return Subgroups.fit(self.encoder_.decode(rows.features), rules)
 
-    def _search(self, cells: Cells, train: Rows, index: np.ndarray, doubt: float) -> Search:
+    def _search(self, cells: Cells, train: Rows, index: np.ndarray, doubt: Doubt) -> Search:
         """Estimate, out of fold, what approving each row gains and which cells it is likely to be in."""
-        favourable = self._learner().out_of_fold(train)
+        learner = self._learner()
+        scores = learner.cross_fit(train, averaged=learner.smooth)
+        favourable = scores[1]
         costs = self.false_positive_cost, self.false_negative_cost
-        gain = 2 * (favourable - costs[0] / sum(costs))
+        gain = 2 * (scores - costs[0] / sum(costs))
         chances = np.ones((2, len(train), cells.count + 1), dtype=np.float32)
         if cells.count:
             groups = np.unique(np.concatenate([block.groups for block in cells.blocks]))
-            likely = memberships(train, favourable, groups)
+            likely = memberships(train, favourable, groups, self.seed_)
             for block in cells.blocks:
                 inside = block.condition.likelihood(index, favourable).astype(np.float32)[:, None]
                 chances[:, :, block.cells] = likely[:, :, np.searchsorted(groups, block.groups)] * inside
@@ -209,8 +211,8 @@ class ParityClassifier(FairClassifier):
             self._warn("The model selects nobody in the constrained subgroups, so their ratio is undefined.")
         elif self.out_of_reach_:
             self._warn(
-                f"The target {self.target:g} is out of reach: from these features, only approving nearly everyone "
-                f"or no one would meet it. The model stops at a ratio of {self.training_ratio_:.2f}."
+                f"The target {self.target:g} is out of reach: from these features, only a model little better than "
+                f"approving everyone or no one would meet it. The model stops at a ratio of {self.training_ratio_:.2f}."
             )
         elif not sure:
             self._warn(

@@ -1,4 +1,4 @@
-"""How likely each row is to be in each subgroup, from its features. Used in training, and never kept.
+"""Linear estimates of each row's subgroup, with and without the row itself.
 
 One ridge regression on binned features serves all subgroups at once, so its cost does not grow with
 their number as a boosted model's would. Each subgroup gets the shrinkage that predicts it best.
@@ -6,33 +6,23 @@ their number as a boosted model's would. Each subgroup gets the shrinkage that p
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.linalg import eigh
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
 from evenhand.methods.rows import Rows
 
 _SHRINKAGES = 3.0 ** np.arange(1, 11)
 _MAX_COLUMNS = 600
 _CHUNK = 8_192
-_FEW_GROUPS = 30  #: up to here, a softmax over the groups is worth its cost
 #: The shrinkage and the softmax are chosen from the data too, which the formula for leverage leaves out.
 _CAUTION = 1.25
 _COLUMN_ROWS = 200  #: the fewest rows for which a code gets a column
 
 
-def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Each row's chance of each of ``groups``, twice: as fitted, and as if the row had been left out.
-
-    A row's own group pulls its fitted chance, so only the second tells how new rows would fare.
-    ``favourable`` is the label's chance, a useful feature.
-    """
-    labels = sparse.csr_array(rows.groups[:, None] == groups).astype(np.float32)
+def ridge_estimates(rows: Rows, favourable: np.ndarray, labels: sparse.csr_array) -> np.ndarray:
+    """The 0/1 columns of ``labels`` as fitted, and as if each row had been left out."""
     room = max(2, _MAX_COLUMNS // (len(rows.encoder.features) + 1))
     plain = _design(rows, favourable, room)
     design = sparse.hstack(plain + _codes(rows, room), format="csr", dtype=np.float32)
@@ -48,9 +38,7 @@ def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray) -> np.nd
     found = np.empty((2, *labels.shape), dtype=np.float32)
     for position in np.unique(best):
         found[:, :, best == position] = fits[position].estimates(best == position)
-    if len(groups) <= _FEW_GROUPS and len(rows) >= 500 * len(groups):
-        _sharpen(found, labels)
-    return found.clip(0, 1, out=found)
+    return found
 
 
 class _Ridge:
@@ -91,24 +79,6 @@ class _Ridge:
             leverage = np.minimum(_CAUTION * (np.square(turned) @ inverse + 1 / size), 0.5)
             found[:, part] = fitted, (fitted - leverage * labels[part].toarray()) / (1 - leverage)
         return found
-
-
-def _sharpen(estimates: np.ndarray, labels: sparse.csr_array) -> None:
-    """Pass the linear estimates through a softmax, so that they level off at 0 and 1 as true chances do."""
-    estimates -= estimates[1].mean(axis=0)
-    estimates /= (
-        estimates[1].std(axis=0) + 0.02
-    )  # an estimate that hardly varies holds nothing but its own row
-    classes = (labels @ np.arange(1, labels.shape[1] + 1)).astype(int)  # 0: in none of the groups
-    stride = (np.bincount(classes) // 4_000 + 1)[classes]
-    sample = pd.Series(classes).groupby(classes).cumcount().to_numpy() % stride == 0
-    with warnings.catch_warnings(
-        action="ignore", category=ConvergenceWarning
-    ):  # a rough fit only costs accuracy
-        softmax = LogisticRegression(tol=1e-3).fit(estimates[1][sample], classes[sample], stride[sample])
-    present = softmax.classes_ > 0
-    for version in estimates:
-        version[:, softmax.classes_[present] - 1] = softmax.predict_proba(version)[:, present]
 
 
 def _design(rows: Rows, favourable: np.ndarray, room: int) -> list[sparse.csr_array]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,10 +29,21 @@ class Search:
     def __post_init__(self) -> None:
         free = dataclasses.replace(self.goal, target=0.0, z=0.0, floors=None)
         self.unmitigated = self.solver.solve(free)
+        self.least_worth = self.worth(self.unmitigated.decisions) / 10
+
+    def worth(self, decisions: np.ndarray) -> float:
+        """What the decisions gain over the best that ignore the features, which meet any target."""
+        gain, share = self.solver.gain, self.goal.share
+        blind_luck = max(gain.mean(), 0) if share is None else gain.mean() * decisions.mean()
+        return float((gain * decisions).mean() - blind_luck)
+
+    def useless(self, decisions: np.ndarray) -> bool:
+        """Whether they approve nearly everyone or no one, or are little better than doing so."""
+        approved, before = decisions.mean(), self.unmitigated.decisions.mean()
+        return gave_up(approved, before) or self.worth(decisions) < self.least_worth - 1e-6
 
     def usable(self, solution: Solution) -> bool:
-        """Whether a rule meets its limits by some means other than approving nearly everyone or no one."""
-        return solution.met and not gave_up(solution.rates[-1], self.unmitigated.rates[-1])
+        return solution.met and not self.useless(solution.decisions)
 
     def chance(self, rates: np.ndarray) -> float:
         return self.solver.cells.chance(rates[:-1], self.solver.errors(rates), self.goal.target)
@@ -39,30 +51,34 @@ class Search:
     def settle(self) -> tuple[Goal, Solution]:
         """The goal with just the margin that ``confidence`` needs, or the nearest one within reach."""
         wanted = critical(1 - self.confidence)
-        goal = dataclasses.replace(self.goal, z=wanted)
-        solution = self.solver.solve(goal)
+        goal, bare = dataclasses.replace(self.goal, z=wanted), self.solver.solve(self.goal)
+        if not self.usable(bare):
+            return self._retreat(self.eased, self.solver.solve(self.eased(0)))
+        solution = self.solver.solve(goal, bare)
         for _ in range(4):  # several limits can each be missed, so the margin must exceed that of one
             lack = wanted - critical(1 - np.clip(self.chance(solution.rates), 1e-3, 1 - 1e-4))
             if abs(lack) < 0.03 or not solution.prices.any() or not self.usable(solution):
                 break
             goal = dataclasses.replace(goal, z=max(wanted, goal.z + 0.75 * min(lack, 1.0)))
             solution = self.solver.solve(goal, solution)
-        return (goal, solution) if self.usable(solution) else self._retreat(goal)
+        if self.usable(solution):
+            return goal, solution
+        return self._retreat(lambda level: dataclasses.replace(goal, z=level * goal.z), bare)
 
-    def eased(self, goal: Goal, level: float) -> Goal:
-        """From level 1 down to 0.5 the margin is given up; from there to 0, the target itself."""
-        free = min(np.nan_to_num(self.solver.cells.worst_ratio(self.unmitigated.rates)), goal.target)
-        target = float(np.interp(level, (0, 0.5), (free, goal.target)))
-        return dataclasses.replace(goal, target=target, z=goal.z * max(0.0, 2 * level - 1))
+    def eased(self, level: float) -> Goal:
+        """A goal without a margin, from no mitigation at level 0 to the target at level 1."""
+        target = self.goal.target
+        free = min(np.nan_to_num(self.solver.cells.worst_ratio(self.unmitigated.rates)), target)
+        return dataclasses.replace(self.goal, target=free + level * (target - free))
 
-    def _retreat(self, goal: Goal) -> tuple[Goal, Solution]:
-        """The least eased goal that a usable rule meets, by bisection."""
-        low, high, best = 0.0, 1.0, self.solver.solve(self.eased(goal, 0))
-        for _ in range(6):
+    def _retreat(self, goal_at: Callable[[float], Goal], best: Solution) -> tuple[Goal, Solution]:
+        """The highest level under 1 whose goal a usable rule meets, by bisection. ``best`` is that of 0."""
+        low, high = 0.0, 1.0
+        for _ in range(5):
             middle = (low + high) / 2
-            tried = self.solver.solve(self.eased(goal, middle), best)
+            tried = self.solver.solve(goal_at(middle), best)
             low, high, best = (middle, high, tried) if self.usable(tried) else (low, middle, best)
-        return self.eased(goal, low), best
+        return goal_at(low), best
 
     def frontier(self, chosen: Solution, labels: np.ndarray) -> list[dict[str, Any]]:
         """Out-of-fold accuracy against parity, from no mitigation to as far as can be reached."""
@@ -72,7 +88,7 @@ class Search:
             solution = self.solver.solve(
                 dataclasses.replace(self.goal, target=target), solution, steps=12, tolerance=3e-3
             )
-            if gave_up(solution.rates[-1], self.unmitigated.rates[-1]):
+            if gave_up(solution.rates[-1], self.unmitigated.rates[-1]) or self.worth(solution.decisions) < 0:
                 break
             points.append(solution)
         points = [*(point for point in points if not np.array_equal(point.scores, chosen.scores)), chosen]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.methods.learners import Model
-from evenhand.methods.parity.search import Search, gave_up
+from evenhand.methods.parity.search import Search
 from evenhand.methods.parity.solver import Goal, Solution
 from evenhand.methods.parity.student import Student, cutoff, with_cutoff
 from evenhand.progress import track
@@ -18,7 +18,7 @@ _MAX_COPIES = 4
 
 
 class Copy(NamedTuple):
-    useless: bool  #: it approves nearly everyone or no one
+    useless: bool
     miss: float
     build: Callable[[], Model]
     cutoff: float
@@ -29,13 +29,13 @@ def ship(search: Search, student: Student) -> tuple[Model, np.ndarray, Goal, Sol
     """The final model and its rates, with the goal and the rule that it follows.
 
     A rule can meet its goal by leaving a crowd of identical people on the boundary, whom a model must
-    then all approve or all refuse. If that makes every copy useless, the target is lowered.
+    then all approve or all refuse. If that makes every copy useless, the goal is eased.
     """
     goal, solution = search.settle()
-    copy, settled = _best_copy(search, student, goal, solution), goal
-    for level in (0.25, 0.0):
-        if copy.useless:
-            goal = search.eased(settled, level)
+    copy = _best_copy(search, student, goal, solution)
+    for eased in (dataclasses.replace(goal, z=goal.z / 2), *map(search.eased, (1.0, 0.5, 0.0))):
+        if copy.useless and (eased.target, eased.z) < (goal.target, goal.z):
+            goal = eased
             solution = search.solver.solve(goal)
             student.latest = None
             copy = _best_copy(search, student, goal, solution)
@@ -49,10 +49,12 @@ def _best_copy(search: Search, student: Student, goal: Goal, solution: Solution)
         scores, build = student.attempt(solution.scores)
         at = 0.5 if goal.share is None else cutoff(scores, goal.share)
         rates = np.clip(solver.rates(scores >= at) - solution.flattery, 0, 1)
-        useless = gave_up(rates[-1], search.unmitigated.decisions.mean())
+        useless = search.useless(scores >= at)
         tried.append(Copy(useless, solver.miss(goal, rates, solution.prices), build, at, rates))
         if tried[-1].miss <= 1:
             break
         goal = dataclasses.replace(goal, offsets=goal.offsets + rates - solution.rates)
         solution = solver.solve(goal, solution)
+        if search.useless(solution.decisions):
+            break
     return min(tried, key=lambda copy: (copy.useless, copy.miss))

@@ -22,9 +22,9 @@ from evenhand.methods.parity.constraints import Cells
 MAX_PRICE = 2.0  #: accuracy given up per unit of rate; a limit that costs more is left unmet
 _LIFT_PRICE = 4.0  #: the same for a small subgroup, as a multiple of its share of the rows
 _ALL_LIFTS = 0.03  #: and for all small subgroups together
-_MAX_MOVE = 0.1  #: the most that one step may shift the scores, as a root mean square
+_MAX_MOVE = 0.2  #: the most that one step may shift any cell's scores, as a root mean square
 _MAX_WORKING = 300
-_COPY_ERROR = 0.01  #: however many rows there are, a copy of the rule strays by about this share of a rate
+_BLUR = 0.08  #: two rules are compared this softly, or the few rows on the boundary would add their noise
 _NEAR = 0.15  #: in standard errors
 
 
@@ -37,6 +37,13 @@ class Goal:
     floors: np.ndarray | None = None
     share: float | None = None
     offsets: np.ndarray | float = 0.0  #: how the shipped model's rates differ from the rule's
+
+
+class Doubt(NamedTuple):
+    """How far a rate measured in training may be from the shipped model's rate in the population."""
+
+    sampling: float  #: as a multiple of the binomial error
+    copying: float  #: as a share of the rate, however many rows there are
 
 
 class Limits(NamedTuple):
@@ -60,16 +67,17 @@ class Solution:
 
 class Solver:
     def __init__(
-        self, cells: Cells, index: np.ndarray, gain: np.ndarray, chances: np.ndarray, doubt: float
+        self, cells: Cells, index: np.ndarray, gain: np.ndarray, chances: np.ndarray, doubt: Doubt
     ) -> None:
         """``gain`` is what approving each row at ``index`` earns. ``chances``, which is overwritten, holds
-        P(cell | x) as fitted and as if each row had been left out, with a last column of ones for all rows.
+        P(cell | x), with a last column of ones for all rows. Both come twice: as fitted, and as if each
+        row had been left out.
         """
         self.cells, self.cell, self.sizes = cells, cells.of_row[index] + 1, np.maximum(cells.sizes(index), 1)
-        self.gain, self.doubt = gain.astype(np.float32), doubt
-        chances[:, :, :-1] *= (len(gain) / self.sizes).astype(np.float32)
+        (self.fitted_gain, self.gain), self.doubt = gain.astype(np.float32), doubt
+        chances[:, :, :-1] *= (len(index) / self.sizes).astype(np.float32)
         self.fitted_pulls, self.pulls = chances
-        self.softness = np.float32(np.clip(0.15 * len(gain) ** -0.25, 0.005, 0.03))
+        self.softness = np.float32(np.clip(0.15 * len(index) ** -0.25, 0.005, 0.03))
 
     def rates(self, decisions: np.ndarray) -> np.ndarray:
         return np.r_[
@@ -102,7 +110,9 @@ class Solver:
 
     def errors(self, rates: np.ndarray) -> np.ndarray:
         """How far each cell's rate in the population may be from the one measured, as a standard error."""
-        return np.hypot(self.doubt * standard_error(rates[:-1], self.sizes), _COPY_ERROR * rates[:-1])
+        return np.hypot(
+            self.doubt.sampling * standard_error(rates[:-1], self.sizes), self.doubt.copying * rates[:-1]
+        )
 
     def _excess(self, goal: Goal, limits: Limits, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far each limit is overstepped, margin included, and the error that sets its margin."""
@@ -124,7 +134,7 @@ class Solver:
         return float(max(excess[counted].max(initial=0), -priced.max() / 2 if len(priced) else 0))
 
     def solve(
-        self, goal: Goal, start: Solution | None = None, *, steps: int = 30, tolerance: float = 5e-4
+        self, goal: Goal, start: Solution | None = None, *, steps: int = 50, tolerance: float = 5e-4
     ) -> Solution:
         limits = self._limits(goal)
         prices = np.zeros(len(limits.caps)) if start is None else start.prices
@@ -138,16 +148,32 @@ class Solver:
             urgency = np.abs(excess) * np.where(excess > 0, prices < limits.caps, prices > 0)
             urgency[~limits.binding] /= 50
             residual, enough = urgency.max(initial=0), tolerance * max(2 * rates[-1], 0.05)
-            if residual <= enough or step == steps:
+            too_dear = (limits.binding & (prices >= limits.caps) & (excess > 10 * enough)).any()
+            if residual <= enough or too_dear or step == steps:
                 break
-            damping, last = (damping / 2 if residual > 1.05 * last else min(1.0, 1.2 * damping)), residual
-            working = np.flatnonzero((urgency > 0) | ((prices < limits.caps) & (excess > -0.01)))
-            working = working[np.argsort(-urgency[working], kind="stable")[:_MAX_WORKING]]
+            damping, last = (
+                (max(0.1, damping / 2) if residual > 1.05 * last else min(1.0, 1.4 * damping)),
+                residual,
+            )
+            working = self._in_play(prices, excess)
             prices = self._step(limits, prices, excess, working, soft, damping)
-        rule = self.gain - self.fitted_pulls @ by_cell
-        flattery = self.rates(expit(rule / self.softness)) - self.rates(soft)
+        rule = self.fitted_gain - self.fitted_pulls @ by_cell
+        flattery = self.rates(expit(rule / _BLUR) - expit(scores / _BLUR))
         met = bool(excess[limits.binding].max(initial=0) <= 10 * enough)
         return Solution(prices, rule, scores > 0, rates, flattery, met)
+
+    def _in_play(self, prices: np.ndarray, excess: np.ndarray) -> np.ndarray:
+        """The limits that a step may reprice. Of many pairs: the dearest, and each cell's worst on either side."""
+        playing = (prices > 0) | (excess > -0.01)
+        if playing.sum() > _MAX_WORKING:
+            pairs = np.flatnonzero(~self.cells.is_lift)
+            worst = pairs[np.argsort(-excess[pairs], kind="stable")]
+            playing[pairs] = False
+            for side in (self.cells.low, self.cells.high):
+                playing[worst[np.unique(side[worst], return_index=True)[1]]] = True
+            dearest = np.argsort(-prices, kind="stable")[:_MAX_WORKING]
+            playing[dearest[prices[dearest] > 0]] = True
+        return np.flatnonzero(playing)
 
     def _step(
         self,
@@ -169,10 +195,21 @@ class Solver:
         system = matrix @ curvature @ matrix.T
         root = cholesky(system + np.diag(2e-3 * system.diagonal() + 1e-4))
         wanted = root @ prices[working] + solve_triangular(root, excess[working], trans="T")
-        best = np.minimum(nnls(root, wanted, maxiter=30 * len(working))[0], limits.caps[working])
-        shift = matrix.T @ (best - prices[working])
+        best = _within(root, wanted, limits.caps[working])
+        shifts = self.pulls @ (matrix.T @ (best - prices[working])).astype(np.float32)
+        largest = np.sqrt(max(self.rates(shifts**2).max(), 1e-12))
         moved = prices.copy()
-        moved[working] += (best - prices[working]) * min(
-            damping, _MAX_MOVE / np.sqrt(max(shift @ spread @ shift, 1e-12))
-        )
+        moved[working] += (best - prices[working]) * min(damping, _MAX_MOVE / largest)
         return np.where(moved < 1e-7, 0, np.where(moved > 0.98 * limits.caps, limits.caps, moved))
+
+
+def _within(matrix: np.ndarray, wanted: np.ndarray, caps: np.ndarray) -> np.ndarray:
+    """Least squares from zero up to ``caps``. What overshoots is held at its cap, and the rest solved anew."""
+    found, free = caps.copy(), np.ones(len(caps), dtype=bool)
+    while free.any():
+        rest = wanted - matrix[:, ~free] @ caps[~free]
+        found[free] = nnls(matrix[:, free], rest, maxiter=30 * len(caps))[0]
+        if not (over := found > caps).any():
+            break
+        found[over], free[over] = caps[over], False
+    return found

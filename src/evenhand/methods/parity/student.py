@@ -9,9 +9,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from evenhand.methods.learners import Learner, Model
-from evenhand.methods.learners.boosting import Boosting, settings
+from evenhand.methods.learners.boosting import Boosting, Growing, settings
+from evenhand.methods.learners.crossing import Scored, cross_fit, three_folds
 from evenhand.methods.learners.logistic import Logistic
-from evenhand.methods.rows import Rows, folds
+from evenhand.methods.parity.solver import Doubt
+from evenhand.methods.rows import Rows
 from evenhand.storable import storable
 
 _SOFTNESS = 0.2  #: soft labels tell the student how near each row is to the boundary
@@ -38,47 +40,51 @@ class Student:
         self.rows = rows.replace(raw=None)
         self.boosting = self.learner.built_in and self.learner.estimator == "boosting"
         # A model that can remember its rows copies their noise too, and looks more even on them than it is.
-        forgets = (
-            self.learner.built_in and self.learner.estimator != "forest" and len(rows) > _TOO_MANY_TO_REMEMBER
-        )
-        self.fold = None if forgets else folds(rows.cells, 3, np.random.default_rng(learner.seed + 1))
-        self.latest: Model | None = None
+        forgets = self.learner.smooth and len(rows) > _TOO_MANY_TO_REMEMBER
+        self.fold = None if forgets else three_folds(rows, learner.seed + 1)
+        self.latest: Growing | None = None
 
     @property
-    def doubt(self) -> float:
-        """The error of a measured rate as a multiple of the binomial one.
+    def doubt(self) -> Doubt:
+        """Copies trained on folds only stand in for the final one, which adds a third to the sampling error.
 
-        Copies trained on folds only stand in for the final one. In populations with known rates, that
-        adds about a third.
+        A copy measured on its own rows needs no stand-in, but a little of it is fitted to those rows.
         """
-        return 1.0 if self.fold is None else 1.35
+        return Doubt(1.0, 0.02) if self.fold is None else Doubt(1.35, 0.01)
 
     def attempt(self, rule: np.ndarray) -> tuple[np.ndarray, Callable[[], Model]]:
         """The scores of a copy of ``rule > 0`` as on new rows, and a function that gives that copy."""
+        taught = self._taught(rule)
         if self.fold is None:
-            model = self.latest = self._copy(self.rows, rule, self.latest)
-            return model.score(self.rows), lambda: model
-        scores = np.empty(len(rule))
-        for part in np.unique(self.fold):
-            held = self.fold == part
-            scores[held] = self._copy(self.rows.take(~held), rule[~held]).score(self.rows.take(held))
-        return scores, lambda: self._copy(self.rows, rule)
+            model, own_scores = self._copy(taught)
+            return own_scores(), lambda: model
+        scores = cross_fit(self._copy, taught, self.fold, apart=self.learner.apart(taught))[1]
+        return scores, lambda: self._copy(taught)[0]
 
-    def _copy(self, rows: Rows, rule: np.ndarray, earlier: Model | None = None) -> Model:
-        """Boosting mends an ``earlier`` copy with a few more trees; other learners start afresh."""
-        if not self.learner.built_in:
-            weight = np.abs(rule) / np.abs(rule).mean() if self.learner.takes_weights and rule.any() else None
-            return self.learner.fit(rows.replace(y=(rule > 0).astype(np.intp), weight=weight))
-        soft = rows.replace(y=expit(rule.astype(float) / _SOFTNESS))
+    def _taught(self, rule: np.ndarray) -> Rows:
+        """The rows with the rule as their labels: soft ones, or else weighted by distance from the boundary."""
+        if self.learner.built_in:
+            return self.rows.replace(y=expit(rule.astype(float) / _SOFTNESS))
+        weight = np.abs(rule) / np.abs(rule).mean() if self.learner.takes_weights and rule.any() else None
+        return self.rows.replace(y=(rule > 0).astype(np.intp), weight=weight)
+
+    def _copy(self, taught: Rows) -> Scored:
+        """Boosting on all the rows mends its last copy with a few more trees; all else starts afresh."""
         if not self.boosting:
-            return self.learner.fit(soft)
-        plain = settings(len(self.rows))  # soft labels carry little noise, so the trees can be larger
-        larger = {**plain, "num_leaves": 2 * plain["num_leaves"] + 1, "max_depth": -1, "learning_rate": 0.2}
-        if isinstance(earlier, Boosting):
-            return Boosting.fit(
-                soft, self.learner.seed, earlier, **{**larger, "num_iterations": plain["num_iterations"] // 5}
-            )
-        return Boosting.fit(soft, self.learner.seed, **larger)
+            return self.learner.fit_scored(taught)
+        plain, growing = settings(len(self.rows)), self.latest
+        if growing is None:  # soft labels carry little noise, so the trees can be larger
+            larger = {
+                **plain,
+                "num_leaves": 2 * plain["num_leaves"] + 1,
+                "max_depth": -1,
+                "learning_rate": 0.2,
+            }
+            growing = Growing(taught, self.learner.seed, **larger)
+        else:
+            growing.mend(taught.y, plain["num_iterations"] // 5)
+        self.latest = growing if self.fold is None else None
+        return growing.model(), growing.scores
 
 
 def cutoff(scores: np.ndarray, share: float) -> float:
