@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -38,6 +40,10 @@ def evenhand() -> None:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command. Exit status: 0 done, 1 a failed --check, 2 bad input, 130 interrupted."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
+    # Loading the libraries makes many objects and no garbage. Searching them for it, then and again at
+    # exit, would take over a tenth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings(
             action="ignore", category=EvenhandWarning

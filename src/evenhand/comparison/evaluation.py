@@ -26,7 +26,8 @@ PAIR_MEASURES = (
     "predictive_parity_difference",
 )
 MOST_PAIRED = 20  #: with more subgroups than this, only the largest are paired
-_QUERIES = 4_000
+#: Consistency is taken on a sample of people. Each is compared with every row, so a long table gets fewer.
+_QUERIES, _COMPARISONS = (1_000, 4_000), 60_000_000
 
 
 def extreme_pair(task: Task) -> tuple[int, int]:
@@ -42,7 +43,8 @@ class Evaluation:
     def __init__(self, test: Task, pair: tuple[int, int]) -> None:
         self.test, self.pair = test, pair
         features = test.X.drop(columns=test.subgroups.columns)
-        self.neighbours = Neighbours.of(*Encoder.fit(features), k=min(5, len(test) - 1), queries=_QUERIES)
+        queries = int(np.clip(_COMPARISONS // len(test), *_QUERIES))
+        self.neighbours = Neighbours.of(*Encoder.fit(features), k=min(5, len(test) - 1), queries=queries)
 
     def summary(self, decisions: np.ndarray) -> dict[str, float]:
         """Accuracy, the worst ratio, consistency, and the pair measures of the two extreme subgroups."""

@@ -135,7 +135,7 @@ def _kind(column: pd.Series) -> str:
         return "date"
     if held in ("integer", "floating", "mixed-integer-float", "decimal", "boolean"):
         return "number"
-    if any(number(value) is None for value in column.iloc[:50]):
+    if any(number(value) is None for value in column.iloc[:50].tolist()):
         return "date" if looks_like_dates(column) else "category"
     # Numbers that a "?" or an "N/A" has turned into text are still numbers.
     numbers = [number(value) for value in column.dropna().unique()]

@@ -33,7 +33,8 @@ class Rows:
         parts = (None if part is None else part[index] for part in (self.groups, self.y, self.weight))
         groups, y, weight = parts
         raw = None if self.raw is None else self.raw.iloc[index]
-        return Rows(self.encoder, self.features[index], groups, y, weight, raw)
+        design = [built[index] for built in self._design]
+        return Rows(self.encoder, self.features[index], groups, y, weight, raw, design)
 
     @classmethod
     def join(cls, parts: list[Rows]) -> Rows:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -26,13 +27,14 @@ _LAST_SHORT_YEAR = 2039  # "55" could be a birth in 1955 or a loan's end in 2055
 
 def looks_like_dates(series: pd.Series) -> bool:
     """Whether a column is text that spells dates, which is how an ambiguous column is left."""
-    return series.dtype.kind == "O" and mostly_dates(series.dropna().head(1000))
+    return series.dtype.kind == "O" and mostly_dates(series.dropna().head(1000).tolist())
 
 
 def mostly_dates(cells: Iterable[Any]) -> bool:
-    texts = [cell.strip() if isinstance(cell, str) else "other" for cell in cells if cell is not None]
-    fits = [bool(_DATE_LIKE.fullmatch(text)) for text in texts if text.lower() not in GAPS]
-    return bool(fits) and sum(fits) >= 0.9 * len(fits)
+    texts = Counter(cell if isinstance(cell, str) else "other" for cell in cells if cell is not None)
+    filled = {text: count for text, count in texts.items() if text.strip().lower() not in GAPS}
+    dates = sum(count for text, count in filled.items() if _DATE_LIKE.fullmatch(text.strip()))
+    return bool(filled) and dates >= 0.9 * sum(filled.values())
 
 
 def date_sql(rows: DuckDBPyRelation, cell: str, day_first: bool | None) -> str | None:

@@ -98,7 +98,7 @@ def _write_text(
     decimal = like.decimal if like else None
     for index, batch in enumerate(batches):
         header = [[pa.array([name]) for name in batch.column_names]] if index == 0 else []
-        for columns in [*header, *(part.columns for part in batch.to_batches(50_000) if len(part))]:
+        for columns in [*header, *(part.columns for part in batch.to_batches() if len(part))]:
             cells = [_cells(column, separator, decimal) for column in columns]
             lines = (
                 pc.binary_join_element_wise(*cells, separator)
@@ -121,6 +121,16 @@ def _as_text(column: pa.Array) -> pa.Array:
         return pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
 
 
+def _may_hold_formula(cells: pa.Array, held: bytes) -> bool:
+    """False if no cell has a sign that starts a formula, other than the minus of a plain number."""
+    import pyarrow.compute as pc
+
+    if not any(sign in held for sign in b"-=+@\t\r"):
+        return False
+    leading = pc.sum(pc.starts_with(cells, "-")).as_py()
+    return held.translate(None, b"0123456789.") != b"-" * leading
+
+
 def _cells(column: pa.Array, separator: str, decimal: str | None) -> pa.Array:
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -130,12 +140,9 @@ def _cells(column: pa.Array, separator: str, decimal: str | None) -> pa.Array:
         cells = pc.replace_substring(cells, ".", ",") if decimal == "," else cells
     else:
         cells = _as_text(column).fill_null("")
-    held = (
-        cells.buffers()[2] or pa.py_buffer(b"")
-    ).to_pybytes()  # a quick look spares most columns the patterns
-    if any(sign in held for sign in (b"-", b"=", b"+", b"@", b"\t", b"\r")) and not pa.types.is_floating(
-        column.type
-    ):
+    # A quick look at all the column's bytes spares most columns the patterns.
+    held = (cells.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+    if not pa.types.is_floating(column.type) and _may_hold_formula(cells, held):
         risky = pc.match_substring_regex(cells, _FORMULA)
         if pc.any(risky).as_py():
             risky = pc.and_not(risky, pc.match_substring_regex(cells, _HARMLESS))
