@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import LinearSVC
 
 import evenhand as eh
+from evenhand.methods.learners.boosting import Growing
 from evenhand.methods.screening import screen
 
 X, Y = applicants(3000)
@@ -85,3 +86,12 @@ def test_screening_leaves_out_what_is_not_a_feature_and_nothing_else():
     )
     assert screen(frame, Y, SENSITIVE).keys() == unusable.keys()
     assert "outcome" not in screen(frame, Y, SENSITIVE, keep=["outcome"])
+
+
+def test_growing_trees_know_their_rows_scores_and_follow_new_labels():
+    rows = plain("logistic").encode(X, Y)
+    growing = Growing(rows)
+    assert growing.scores() == approx(growing.model().score(rows), abs=1e-9)
+    growing.mend(1 - rows.y, 100)
+    assert growing.scores() == approx(growing.model().score(rows), abs=1e-9)
+    assert np.mean((growing.scores() < 0.5) == Y) > 0.7

@@ -158,3 +158,18 @@ def test_a_margin_is_never_bought_with_a_model_worse_than_one_decision_for_all(s
     model = fitted(None, *many_groups(1_500, 12, seed), sensitive="g", target=0.9)
     people, truth = many_groups(30_000, 12, 9)
     assert model.score(people, truth) > max(truth.mean(), 1 - truth.mean())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_odd_tables_end_in_a_model_or_a_clear_message(seed):
+    """Lopsided groups and labels, and features that are constant, coarse or give the group away."""
+    rng = np.random.default_rng(seed)
+    size, count = rng.choice([40, 600, 6000]), rng.choice([2, 6, 15])
+    group = rng.choice(count, size, p=rng.dirichlet(np.full(count, rng.choice([0.3, 5]))))
+    x = rng.normal(size=size) + group * rng.choice([0, 3])
+    frame = pd.DataFrame({"g": group, "x": [x, x.round(), x > 0][seed % 3], "same": 1})
+    y = x + rng.logistic(size=size) > np.quantile(x, rng.choice([0.1, 0.5, 0.9]))
+    settings = [{}, {"approve_share": 0.2}, {"constraint": "equalized_odds"}, {"target": 1.0}][seed % 4]
+    model = fitted(None, frame, y, sensitive="g", **settings)
+    assert np.isfinite(model.predict_proba(frame)).all()
+    assert model.target_met_ or model.notes_

@@ -188,9 +188,10 @@ class Solver:
         slope = soft * (1 - soft) / (self.softness * len(soft))
         near = np.flatnonzero(slope > 1e-3 * slope.max())
         near, stride = near[:: len(near) // 20_000 + 1], len(near) // 20_000 + 1
-        sample = self.pulls[:: len(soft) // 2_000 + 1]
-        spread = sample.T @ sample / len(sample)
-        curvature = stride * (self.pulls[near].T * slope[near]) @ self.pulls[near] + 0.02 * spread
+        # In double precision, or rounding could leave the system without a Cholesky factor.
+        edge = self.pulls[near] * np.sqrt(stride * slope[near], dtype=float)[:, None]
+        sample = self.pulls[:: len(soft) // 2_000 + 1].astype(float)
+        curvature = edge.T @ edge + 0.02 * sample.T @ sample / len(sample)
         matrix = limits.matrix[working].toarray()
         system = matrix @ curvature @ matrix.T
         root = cholesky(system + np.diag(2e-3 * system.diagonal() + 1e-4))
