@@ -12,7 +12,7 @@ from evenhand.auditing.score_bins import ScoreBins
 from evenhand.auditing.table import Table
 from evenhand.measures.intervals import Estimate, Share, difference, divide, ratio
 from evenhand.measures.ranking import auc, auc_interval, mean
-from evenhand.measures.rates import FN, FP, TN, TP, Tally
+from evenhand.measures.rates import FN, FP, RATES, TN, TP, Tally
 from evenhand.measures.verdicts import Standing
 
 BANDS = 10
@@ -104,7 +104,10 @@ class Scores:
 
     def _cutoffs(self) -> list[dict[str, Any]]:
         """What an audit would find if everyone with this score or a better one were selected."""
-        bins, cells, starts = self.bins, self.bins.cells, self._starts(CUTOFFS)
+        bins, cells = self.bins, self.bins.cells
+        # Where the decision is itself a cut-off on this score, that cut-off is among them.
+        selected = bins.bins[np.isin(cells.kind, RATES["selection_rate"].hits)]
+        starts = np.union1d(self._starts(CUTOFFS), np.sort(selected)[:1])
         band = np.searchsorted(starts, bins.bins, side="right") - 1
         codes = np.where(self.groups < 0, -1, band * self.size + self.groups)
         each = cells.tally(codes, len(starts) * self.size)

@@ -96,12 +96,11 @@ def _number(rows: Rows, seed: int) -> tuple[str, Equation]:
 
 
 def _choice(rows: Rows, seed: int) -> tuple[str, Equation]:
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
     values, codes = np.unique(rows.y, return_inverse=True)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", UserWarning)  # slow convergence, or many categories for few rows
         model = LogisticRegression(max_iter=500).fit(rows.design(), codes)
 
     def equation(observed: np.ndarray, before: Rows, after: Rows) -> np.ndarray:

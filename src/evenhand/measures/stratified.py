@@ -49,7 +49,8 @@ def across_strata(groups: Share, reference: Share) -> dict[str, Any]:
 
 def _on_log_scale(value: np.ndarray, variance: np.ndarray) -> Estimate:
     factor = around(np.zeros_like(value), np.sqrt(variance))
-    return Estimate(value, value * np.exp(factor.low), value * np.exp(factor.high))
+    with np.errstate(over="ignore"):  # an end too large to hold is shown as unbounded
+        return Estimate(value, value * np.exp(factor.low), value * np.exp(factor.high))
 
 
 def _breslow_day(

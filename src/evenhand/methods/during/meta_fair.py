@@ -86,7 +86,7 @@ class MetaFairClassifier(FairClassifier):
 
     def _score(self, rows: Rows) -> np.ndarray:
         gain = (self._joint(rows, self.model_.score(rows)) * self.payoffs_).sum(axis=1)
-        return 0.5 + gain / (2 * np.abs(self.payoffs_).max())
+        return (0.5 + gain / (2 * np.abs(self.payoffs_).max())).clip(0, 1)
 
     def details(self) -> dict[str, Any]:
         return {"rate": self.rate, "ratio": jsonable(self.ratio_)}
