@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -121,7 +122,8 @@ def _out_of_fold(train: Task, settings: dict[str, Any], rng: np.random.Generator
         method, held = job
         decisions[method][held] = rows.take(held).decisions(rows.take(~held).fit(method, **settings))
 
-    side_by_side(decide, jobs, "Choosing a method", apart=settings["estimator"] != "boosting")
+    with warnings.catch_warnings(action="ignore"):  # these models are thrown away
+        side_by_side(decide, jobs, "Choosing a method", apart=settings["estimator"] != "boosting")
     return [
         Contender.of(method, rows, rows.tally(decisions[method]), settings["target"])
         for method in AUTO_METHODS

@@ -34,8 +34,8 @@ class Search:
     def worth(self, decisions: np.ndarray) -> float:
         """What the decisions gain over the best that ignore the features, which meet any target."""
         gain, share = self.solver.gain, self.goal.share
-        blind_luck = max(gain.mean(), 0) if share is None else gain.mean() * decisions.mean()
-        return float((gain * decisions).mean() - blind_luck)
+        for_nothing = max(gain.mean(), 0) if share is None else gain.mean() * decisions.mean()
+        return float((gain * decisions).mean() - for_nothing)
 
     def useless(self, decisions: np.ndarray) -> bool:
         """Whether they approve nearly everyone or no one, or are little better than doing so."""
