@@ -92,7 +92,7 @@ def run(words, folder):
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000, 1_000_000])
-    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES)[:2])
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--features", nargs="+", choices=FEATURES, default=list(FEATURES))
     options, script = parser.parse_args(arguments), str(Path(__file__).resolve())
     header("Feature", "Shape", "Rows", "Python, s", "GB", "Command, s", "GB")
