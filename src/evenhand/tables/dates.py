@@ -20,6 +20,7 @@ _DATE_LIKE = re.compile(
     rf"|(\d\d?[-/. ]+{_MONTH}|{_MONTH}[-/. ]+\d\d?)[-/., ]+(\d\d){{1,2}})([T, ]+\d\d?:\d\d.*)?",
     re.IGNORECASE,
 )
+DATE_SAMPLE = 200  #: a column is judged by this many of its first values
 _NAMED = ["%d %b", "%d %B", "%b %d", "%B %d"]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _LAST_SHORT_YEAR = 2039  # "55" could be a birth in 1955 or a loan's end in 2055
@@ -27,7 +28,9 @@ _LAST_SHORT_YEAR = 2039  # "55" could be a birth in 1955 or a loan's end in 2055
 
 def looks_like_dates(series: pd.Series) -> bool:
     """Whether a column is text that spells dates, which is how an ambiguous column is left."""
-    return series.dtype.kind == "O" and mostly_dates(series.dropna().head(1000).tolist())
+    if series.dtype.kind != "O":
+        return False
+    return mostly_dates((series.dropna() if series.hasnans else series).iloc[:DATE_SAMPLE].tolist())
 
 
 def mostly_dates(cells: Iterable[Any]) -> bool:

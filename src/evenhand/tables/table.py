@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from evenhand.errors import InputError, suggestion
-from evenhand.tables.dates import date_sql, mostly_dates
+from evenhand.tables.dates import DATE_SAMPLE, date_sql, mostly_dates
 from evenhand.tables.engine import Workspace, identifier, reading
 from evenhand.tables.names import name_columns
 from evenhand.tables.numerals import Survey, Unreadable
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
 _SAMPLE_ROWS = 10_000
-_DATE_SAMPLE = 200
 _BATCH_CELLS = 5_000_000  # so that a wide file needs no more memory than a narrow one
 
 
@@ -139,7 +138,7 @@ class Table:
         if not self._is_inferred(column):
             return None
         cells, cell = loaded[column], identifier(column)
-        if mostly_dates(cells.drop_null()[:_DATE_SAMPLE].to_pylist()):
+        if mostly_dates(cells.drop_null()[:DATE_SAMPLE].to_pylist()):
             return date_sql(self._over(loaded), cell, self._options.day_first)
         survey = Survey([cells])
         if survey.is_numbers or survey.has_stray_text or cells.null_count == len(cells):
@@ -172,8 +171,8 @@ class Table:
         firsts: dict[str, list[str]] = {column: [] for column in columns if self._is_inferred(column)}
         for batch in self._stream([self._cell(c) for c in firsts], _SAMPLE_ROWS) if firsts else ():
             for first, cells in zip(firsts.values(), batch.columns, strict=True):
-                first += cells.drop_null()[: _DATE_SAMPLE - len(first)].to_pylist()
-            if all(len(first) == _DATE_SAMPLE for first in firsts.values()):
+                first += cells.drop_null()[: DATE_SAMPLE - len(first)].to_pylist()
+            if all(len(first) == DATE_SAMPLE for first in firsts.values()):
                 break
         dated, day_first = [c for c, first in firsts.items() if mostly_dates(first)], self._options.day_first
         return {c: sql for c in dated if (sql := date_sql(self._source, self._cell(c), day_first))}

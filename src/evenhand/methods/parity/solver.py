@@ -24,6 +24,7 @@ _LIFT_PRICE = 4.0  #: the same for a small subgroup, as a multiple of its share 
 _ALL_LIFTS = 0.03  #: and for all small subgroups together
 _MAX_MOVE = 0.2  #: the most that one step may shift any cell's scores, as a root mean square
 _MAX_WORKING = 300
+_CURVATURE_VALUES = 600_000  #: it only steers, so with many cells fewer rows are read for it
 _BLUR = 0.08  #: two rules are compared this softly, or the few rows on the boundary would add their noise
 _NEAR = 0.15  #: in standard errors
 
@@ -77,6 +78,8 @@ class Solver:
         (self.fitted_gain, self.gain), self.doubt = gain.astype(np.float32), doubt
         chances[:, :, :-1] *= (len(index) / self.sizes).astype(np.float32)
         self.fitted_pulls, self.pulls = chances
+        sample = self.pulls[:: len(index) // 2_000 + 1].astype(float)
+        self.spread = sample.T @ sample / len(sample)
         self.softness = np.float32(np.clip(0.15 * len(index) ** -0.25, 0.005, 0.03))
 
     def rates(self, decisions: np.ndarray) -> np.ndarray:
@@ -187,13 +190,13 @@ class Solver:
         """One Newton step, as a least-squares problem in the prices that are in play."""
         slope = soft * (1 - soft) / (self.softness * len(soft))
         near = np.flatnonzero(slope > 1e-3 * slope.max())
-        near, stride = near[:: len(near) // 20_000 + 1], len(near) // 20_000 + 1
+        stride = len(near) // min(20_000, _CURVATURE_VALUES // self.pulls.shape[1]) + 1
+        near = near[::stride]
         # In double precision, or rounding could leave the system without a Cholesky factor.
         edge = self.pulls[near] * np.sqrt(stride * slope[near], dtype=float)[:, None]
-        sample = self.pulls[:: len(soft) // 2_000 + 1].astype(float)
-        curvature = edge.T @ edge + 0.02 * sample.T @ sample / len(sample)
-        matrix = limits.matrix[working].toarray()
-        system = matrix @ curvature @ matrix.T
+        curvature = edge.T @ edge + 0.02 * self.spread
+        matrix = limits.matrix[working]
+        system = matrix @ (matrix @ curvature).T
         root = cholesky(system + np.diag(2e-3 * system.diagonal() + 1e-4))
         wanted = root @ prices[working] + solve_triangular(root, excess[working], trans="T")
         best = _within(root, wanted, limits.caps[working])
