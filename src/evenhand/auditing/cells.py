@@ -106,7 +106,7 @@ class Decoder:
         self.attributes = [self._attribute(rule, sensitive=True) for rule in request.sensitive]
         self.strata = [self._attribute(rule, sensitive=False) for rule in request.strata]
         self.decision = self._split(request.decision)
-        self.label = request.label and self._split(request.label)
+        self.label = self._split(request.label) if request.label else None
         self.first = counts
 
     def _values(self, rule: Rule, counts: pd.DataFrame) -> tuple[np.ndarray, Any, bool]:
