@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, delayed
 
 from evenhand.methods.rows import Rows
 from evenhand.storable import storable
@@ -58,8 +58,9 @@ class Forest:
         inputs = _inputs(rows, self.ranks)
         if len(inputs) <= 2_000:
             return self._mean_leaf(inputs)
-        chunks = np.array_split(inputs, max(cpu_count(), len(inputs) // _CHUNK))
-        return np.concatenate(Parallel(-1, require="sharedmem")(map(delayed(self._mean_leaf), chunks)))
+        threads = free_threads()
+        chunks = np.array_split(inputs, max(threads, len(inputs) // _CHUNK))
+        return np.concatenate(Parallel(threads, require="sharedmem")(map(delayed(self._mean_leaf), chunks)))
 
     def _mean_leaf(self, inputs: np.ndarray) -> np.ndarray:
         """Walk as many trees at once as fit in the processor's cache, and add them in a fixed order."""
