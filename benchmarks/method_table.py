@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 import evenhand as eh
 from evenhand.methods.chance import expected_tally, summary
 from evenhand.methods.registry import METHODS, make_method, method_class
-from evenhand.methods.rows import hold_out
+from evenhand.predictor.rows import hold_out
 
 DATA = ("german", "compas", "adult")
 #: Rows shown below a method's default one.

@@ -5,9 +5,26 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 
+from evenhand.options import in_python, in_shell, option
+
 
 class InputError(ValueError):
-    """The input cannot be used as given. The message is one line that names the cause."""
+    """The input cannot be used as given. The message is one line that names the cause.
+
+    Parameters
+    ----------
+    message : str
+        The cause, and the way out if there is one.
+
+    Attributes
+    ----------
+    in_shell : str
+        The message with each keyword spelt as the command line's flag.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(in_python(message))
+        self.in_shell = in_shell(message)
 
 
 class EvenhandWarning(UserWarning):
@@ -37,8 +54,8 @@ def require_choice(what: str, value: object, choices: Iterable[str]) -> None:
         raise InputError(f"There is no {what} {value!r}. {suggestion(str(value), choices)}")
 
 
-def require_share(what: str, value: float, *, allow_one: bool = False) -> None:
-    """Refuse a setting that does not lie strictly between 0 and 1."""
+def require_share(name: str, value: float, *, allow_one: bool = False) -> None:
+    """Refuse the option ``name`` unless it lies strictly between 0 and 1."""
     if not (0 < value < 1 or (allow_one and value == 1)):
         top = "at most" if allow_one else "below"
-        raise InputError(f"The {what} must be above 0 and {top} 1, such as 0.8; got {value}.")
+        raise InputError(f"{option(name)} must be above 0 and {top} 1, such as 0.8; got {value}.")

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.errors import InputError, listing, suggestion
+from evenhand.options import option
 from evenhand.storable import storable
 from evenhand.values import PLACEHOLDERS, Key, Levels, key, number, plain
 
@@ -224,7 +225,7 @@ def sensitive_rules(sensitive: Any, columns: Iterable[str]) -> list[Rule]:
     columns = list(columns)
     given = [sensitive] if isinstance(sensitive, str | int) else [] if sensitive is None else list(sensitive)
     if not given:
-        raise InputError("Name at least one sensitive column, such as sensitive=['race', 'sex'].")
+        raise InputError(f"Name at least one sensitive column, such as {option('sensitive', 'sex')}.")
     rules = []
     for item in given:
         if not isinstance(item, int | np.integer):

@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from evenhand import InputError
 from evenhand.diagnostics.consistency import Neighbours
-from evenhand.methods.encoding import Encoder
+from evenhand.predictor.encoding import Encoder
 
 
 def neighbours(frame, **settings):

@@ -19,8 +19,8 @@ from sklearn.preprocessing import minmax_scale, scale
 import evenhand as eh
 from evenhand.methods.coscfair.cmeans import FuzzyClusters, silhouettes
 from evenhand.methods.coscfair.projection import Projection
-from evenhand.methods.encoding import Encoder
-from evenhand.methods.rows import Rows
+from evenhand.predictor.encoding import Encoder
+from evenhand.predictor.rows import Rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::evenhand.EvenhandWarning")
 X, Y = applicants(900)

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 
 import evenhand as eh
 from evenhand.methods.learners.boosting import Growing
-from evenhand.methods.screening import screen
+from evenhand.preparing.screening import screen
 
 X, Y = applicants(3000)
 

@@ -14,12 +14,12 @@ from evenhand.auditing.request import Request
 from evenhand.auditing.result import AuditResult
 from evenhand.auditing.score_bins import count_scores
 from evenhand.auditing.scores import Scores
-from evenhand.auditing.source import open_source
 from evenhand.auditing.strata import add_strata
 from evenhand.auditing.table import Table
 from evenhand.errors import InputError
 from evenhand.groups import Attribute, Subgroups
 from evenhand.measures.rates import KINDS, UNLABELLED_NO, Tally
+from evenhand.preparing.source import open_source
 from evenhand.tables import ReadOptions
 
 __all__ = ["AuditResult", "audit", "audit_decisions"]
@@ -64,7 +64,7 @@ def audit(
     ('fails', 0.5)
     """
     given = {"sensitive": sensitive, "decision": decision, "label": label, "score": score, "strata": strata}
-    with open_source(df, read) as source:
+    with open_source(df, read or ReadOptions()) as source:
         request = Request.parse(
             source.columns, **given, weight=weight, count=count, target=target, reference=reference
         )
@@ -107,7 +107,7 @@ def audit(
         "rows_read": int(decoder.first["rows"].sum()),
         "rules": request.rules(),
         "version": __version__,
-        "command": request.command(source.words),
+        "command": request.command([str(df)] if isinstance(df, str) else ["FILE"]),
     }
     return result
 

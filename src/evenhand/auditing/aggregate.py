@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import narwhals as nw
 
 from evenhand.auditing.request import Request
-from evenhand.auditing.source import Source
 from evenhand.errors import InputError
 from evenhand.groups import MOST_SPELLINGS, require_few_groups
+from evenhand.preparing.source import Source
 from evenhand.rules import Rule
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evenhand.auditing.aggregate import Aggregation
-from evenhand.auditing.source import Source
 from evenhand.errors import InputError
 from evenhand.groups import Attribute, combine, distinct, require_few_groups, require_met
 from evenhand.measures.rates import Tally, kinds
+from evenhand.preparing.source import Source
 from evenhand.rules import Rule, Split
 from evenhand.values import key
 

@@ -14,7 +14,7 @@ from evenhand.errors import InputError
 from evenhand.groups import group_label
 from evenhand.measures.meanings import MEANINGS
 from evenhand.measures.verdicts import together
-from evenhand.results import Result, jsonable
+from evenhand.results import DictResult, jsonable
 from evenhand.rules import find_column
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MAX_PAIRED_GROUPS = 300
 
 
-class AuditResult(Result):
+class AuditResult(DictResult):
     """Every figure of an audit. ``to_dict()`` has them all; ``groups`` has them as a frame."""
 
     kind = "audit"

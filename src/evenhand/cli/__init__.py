@@ -55,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except click.ClickException as error:
         _stop(error.format_message(), BAD_INPUT)
     except InputError as error:
-        _stop(str(error), BAD_INPUT)
+        _stop(error.in_shell, BAD_INPUT)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # standard output may be what failed
         _stop(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", BAD_INPUT)

@@ -60,25 +60,15 @@ def read_options(command: Command) -> Command:
         "--text", multiple=True, metavar="COL", help="Read a column as categories, not numbers. Repeatable."
     )
     @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024.")
+    @click.option("--encoding", metavar="NAME", help="The encoding of a text file, such as cp1250.")
     @functools.wraps(command)
-    def wrapped(
-        sheet: str | None,
-        columns: str | None,
-        decimal: str | None,
-        text: Sequence[str],
-        dates: str | None,
-        **rest: Any,
-    ) -> Any:
-        return command(
-            read=ReadOptions(
-                sheet,
-                columns.split(",") if columns else None,
-                decimal,
-                tuple(text),
-                None if dates is None else dates == "day-first",
-            ),
-            **rest,
+    def wrapped(columns: str | None, dates: str | None, **rest: Any) -> Any:
+        read = ReadOptions(
+            columns=columns.split(",") if columns else None,
+            day_first=None if dates is None else dates == "day-first",
+            **{name: rest.pop(name) for name in ("sheet", "decimal", "text", "encoding")},
         )
+        return command(read=read, **rest)
 
     return wrapped
 
@@ -142,3 +132,31 @@ def input_options(command: Command) -> Command:
         return command(source=Input(file, dataset, read), **rest)
 
     return wrapped
+
+
+def source_options(command: Command, *, required: bool = True) -> Command:
+    """Add FILE, --dataset and the reading options. The command gets ``source`` and ``read``."""
+
+    @click.argument("file", required=False)
+    @click.option(
+        "--dataset",
+        type=click.Choice(datasets.NAMES),
+        help="A bundled data set, in place of FILE and its rules.",
+    )
+    @read_options
+    @functools.wraps(command)
+    def wrapped(file: str | None, dataset: str | None, **rest: Any) -> Any:
+        if (file is not None and dataset) or (required and file is None and not dataset):
+            raise InputError(f"Give either a FILE or --dataset {'|'.join(datasets.NAMES)}.")
+        return command(source=datasets.load(dataset) if dataset else file, **rest)
+
+    return wrapped
+
+
+drop_option = click.option("--drop", multiple=True, metavar="COL", help="Leave a column out. Repeatable.")
+keep_option = click.option(
+    "--keep", multiple=True, metavar="COL", help="Use a column that would be left out. Repeatable."
+)
+jobs_option = click.option(
+    "--jobs", "n_jobs", type=click.IntRange(1), help="How many cores to use; by default all."
+)

@@ -14,7 +14,7 @@ from evenhand.measures.contrasts import contrast
 from evenhand.measures.rates import Tally
 from evenhand.measures.verdicts import Standing
 from evenhand.methods.base import FairClassifier
-from evenhand.methods.encoding import Encoder
+from evenhand.predictor.encoding import Encoder
 from evenhand.results import jsonable
 
 #: The thesis's measures of a pair of subgroups, and the gap that cannot cancel as average odds can.

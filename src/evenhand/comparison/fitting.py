@@ -13,7 +13,7 @@ from evenhand.comparison.outcome import ModelResult, held_out_finding, learner_n
 from evenhand.comparison.task import Task
 from evenhand.errors import InputError, require_choice, require_share
 from evenhand.methods.registry import METHODS, method_class, settings_of
-from evenhand.methods.rows import folds
+from evenhand.predictor.rows import folds
 from evenhand.progress import track
 from evenhand.threads import side_by_side
 
@@ -54,7 +54,7 @@ def fit_task(
 ) -> FitResult:
     require_choice("method", method, ["auto", *METHODS])
     require_share("target", target, allow_one=True)
-    require_share("test share", test_share)
+    require_share("test_share", test_share)
     if unknown := sorted(own.keys() - settings_of("parity" if method == "auto" else method)):
         raise InputError(f"The method {method!r} has no setting {unknown[0]!r}.")
     if estimator is None:

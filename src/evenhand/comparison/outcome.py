@@ -9,10 +9,10 @@ from evenhand._version import __version__
 from evenhand.auditing.finding import ratio_text
 from evenhand.comparison.task import Task
 from evenhand.methods.base import FairClassifier
-from evenhand.results import Result, jsonable
+from evenhand.results import DictResult, jsonable
 
 
-class ModelResult(Result):
+class ModelResult(DictResult):
     """A result with the very ``model`` that its held-out figures were measured on."""
 
     def __init__(self, data: dict[str, Any], model: FairClassifier) -> None:

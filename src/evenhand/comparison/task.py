@@ -15,10 +15,10 @@ from evenhand.errors import EvenhandWarning, InputError
 from evenhand.groups import Subgroups, outcome
 from evenhand.measures.rates import Tally
 from evenhand.methods.base import FairClassifier
-from evenhand.methods.inputs import read_labels, to_frame
 from evenhand.methods.registry import make_method
-from evenhand.methods.rows import hold_out
-from evenhand.methods.screening import screen
+from evenhand.predictor.rows import hold_out
+from evenhand.preparing.inputs import read_labels, to_frame
+from evenhand.preparing.screening import screen
 from evenhand.rules import find_column, sensitive_rules
 
 FEWEST_ROWS = 20

@@ -40,25 +40,65 @@ NAMES = tuple(_SOURCES)
 
 @dataclass
 class Dataset:
-    """A table, and the rules that go with it."""
+    """A table, and the rules that go with it. Every verb takes one in place of a table and its rules.
+
+    Parameters
+    ----------
+    X : pandas.DataFrame
+        The features and the sensitive columns.
+    y : pandas.Series
+        1 for a favourable label, else 0.
+    sensitive : list of str
+        The sensitive columns of ``X``. Each has two values.
+    privileged : dict
+        The value of each that the literature takes as privileged.
+    frame : pandas.DataFrame
+        ``X`` with the label column as it is spelt in the source.
+    label : str
+        The rule that gives ``y`` from ``frame``.
+    credit : str
+        Who collected the data, and its licence.
+    name : str, optional
+        What ``--dataset`` calls it. A sample has no name.
+    """
 
     X: pd.DataFrame
-    y: pd.Series  #: 1 if favourable
-    sensitive: list[str]  #: two-valued columns of ``X``
-    privileged: dict[str, str]  #: the value of each that the literature takes as privileged
-    frame: pd.DataFrame  #: ``X`` with the label column as it is spelt in the source
-    label: str  #: the rule that gives ``y`` from ``frame``
+    y: pd.Series
+    sensitive: list[str]
+    privileged: dict[str, str]
+    frame: pd.DataFrame
+    label: str
     credit: str
+    name: str | None = None
 
     @property
     def unprivileged(self) -> dict[str, Any]:
+        """The other value of each sensitive column."""
         return {name: self.X[name][self.X[name] != value].iloc[0] for name, value in self.privileged.items()}
 
 
 def load(name: str, *, balanced: bool = False, random_state: int = 0) -> Dataset:
-    """Load "german", "adult" or "compas" from the package.
+    """Load a data set from the package.
 
-    ``balanced`` keeps a random sample of the larger class, as large as the smaller.
+    Parameters
+    ----------
+    name : {"german", "adult", "compas"}
+        Which one.
+    balanced : bool, default=False
+        Keep a random sample of the larger class, as large as the smaller.
+    random_state : int, default=0
+        The seed of that sample.
+
+    Returns
+    -------
+    Dataset
+        The table and its rules.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> eh.datasets.load("german").label
+    'credit=good'
     """
     import pandas as pd
 
@@ -74,4 +114,7 @@ def load(name: str, *, balanced: bool = False, random_state: int = 0) -> Dataset
         kept = y.groupby(y).sample(y.value_counts().min(), random_state=random_state).index.sort_values()
         frame, y = frame.loc[kept].reset_index(drop=True), y.loc[kept].reset_index(drop=True)
     X = frame.drop(columns=split.rule.column)
-    return Dataset(X, y, list(source.privileged), dict(source.privileged), frame, source.label, source.credit)
+    privileged = dict(source.privileged)
+    return Dataset(
+        X, y, list(privileged), privileged, frame, source.label, source.credit, None if balanced else name
+    )

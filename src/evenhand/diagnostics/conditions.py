@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.methods.encoding import Feature
+from evenhand.predictor.encoding import Feature
 from evenhand.values import plain
 
 MIN_ROWS = 20  #: no condition or subgroup is made of fewer search rows, so none describes one person

@@ -13,8 +13,8 @@ import pandas as pd
 from evenhand.diagnostics.nearest import Links, Space, nearest
 from evenhand.errors import InputError
 from evenhand.measures.intervals import Share
-from evenhand.methods.encoding import Encoder
-from evenhand.methods.inputs import read_labels, to_frame
+from evenhand.predictor.encoding import Encoder
+from evenhand.preparing.inputs import read_labels, to_frame
 from evenhand.rules import sensitive_rules
 
 EXACT_ROWS = 50_000  #: up to this many different rows, everybody's neighbours are found

@@ -18,8 +18,8 @@ from evenhand.diagnostics.hidden import hidden_subgroups
 from evenhand.diagnostics.proxies import proxies as find_proxies
 from evenhand.diagnostics.study import Study
 from evenhand.errors import InputError, listing, require_choice
-from evenhand.methods.encoding import Encoder
-from evenhand.results import Result, jsonable
+from evenhand.predictor.encoding import Encoder
+from evenhand.results import DictResult, jsonable
 from evenhand.tables import ReadOptions, as_frame, is_path, open_table
 
 PARTS = ("subgroups", "proxies", "data", "individuals", "flip_test", "causes")
@@ -30,7 +30,7 @@ _MODEL_NODE = "the model's decision"
 Names = str | Sequence[str]
 
 
-class Examination(Result):
+class Examination(DictResult):
     """What ``examine`` found. A part that was not run is None in ``to_dict()``."""
 
     kind = "examine"

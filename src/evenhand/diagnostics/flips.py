@@ -15,7 +15,7 @@ from evenhand.diagnostics.structural import ASSUMPTIONS, StructuralModel, as_cat
 from evenhand.groups import Subgroups
 from evenhand.measures.intervals import Share
 from evenhand.methods.base import FairClassifier
-from evenhand.methods.inputs import to_frame
+from evenhand.preparing.inputs import to_frame
 from evenhand.progress import track
 from evenhand.rules import sensitive_rules
 

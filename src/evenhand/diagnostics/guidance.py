@@ -15,7 +15,7 @@ import numpy as np
 from evenhand._version import __version__
 from evenhand.errors import InputError, require_choice
 from evenhand.measures.meanings import MEANINGS
-from evenhand.results import Result, jsonable
+from evenhand.results import DictResult, jsonable
 from evenhand.tables import ReadOptions
 
 
@@ -83,7 +83,7 @@ _ERROR_WORDS = {
 }
 
 
-class Guidance(Result):
+class Guidance(DictResult):
     """A measure, a method and the commands to run, with the reasons."""
 
     kind = "guide"

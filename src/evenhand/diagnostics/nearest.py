@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evenhand.groups import combine
-from evenhand.methods.encoding import Encoder
+from evenhand.predictor.encoding import Encoder
 
 MISMATCH = 2.0  #: the squared distance between two one-hot categories
 _TIE = 1 + 1e-9  #: squared distances within this factor are equal but for rounding

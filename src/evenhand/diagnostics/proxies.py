@@ -10,7 +10,7 @@ from evenhand.auditing.records import records
 from evenhand.diagnostics.study import Study
 from evenhand.measures.ranking import auc, auc_interval
 from evenhand.methods.learners import Boosting
-from evenhand.methods.rows import Rows, folds
+from evenhand.predictor.rows import Rows, folds
 from evenhand.threads import side_by_side
 
 MIN_GROUP = 30

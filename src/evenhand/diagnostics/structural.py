@@ -11,10 +11,10 @@ import pandas as pd
 
 from evenhand.diagnostics.graph import Graph
 from evenhand.errors import InputError, suggestion
-from evenhand.methods.encoding import Encoder
-from evenhand.methods.inputs import to_frame
 from evenhand.methods.learners import Boosting
-from evenhand.methods.rows import Rows
+from evenhand.predictor.encoding import Encoder
+from evenhand.predictor.rows import Rows
+from evenhand.preparing.inputs import to_frame
 from evenhand.rules import find_column
 
 #: From a node's values, its causes as they were and its causes as they would be, to its new values.

@@ -13,8 +13,8 @@ import pandas as pd
 from evenhand.diagnostics.scorer import Scorer
 from evenhand.errors import InputError
 from evenhand.groups import Subgroups, distinct, outcome
-from evenhand.methods.encoding import Encoder, Feature
-from evenhand.methods.screening import screen
+from evenhand.predictor.encoding import Encoder, Feature
+from evenhand.preparing.screening import screen
 from evenhand.rules import ScoreRule, find_column, sensitive_rules
 from evenhand.values import key
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from evenhand.groups import combine
-from evenhand.methods.encoding import Encoder
 from evenhand.methods.learners import Boosting, Logistic
+from evenhand.predictor.encoding import Encoder
 from evenhand.progress import track
 
 

@@ -13,12 +13,12 @@ from evenhand.diagnostics.nearest import Space
 from evenhand.errors import InputError, suggestion
 from evenhand.explaining.factors import Factors
 from evenhand.explaining.reasons import REASONS, in_words, stated
-from evenhand.results import Result, jsonable
+from evenhand.results import DictResult, jsonable
 from evenhand.rules import find_column
 from evenhand.values import key, number, plain
 
 
-class Explanation(Result):
+class Explanation(DictResult):
     """Why each row got its decision. A positive contribution leans to the favourable one."""
 
     kind = "explain"

@@ -13,10 +13,10 @@ from evenhand.explaining.exact import exact
 from evenhand.explaining.lime import Lime
 from evenhand.groups import combine, distinct
 from evenhand.methods.base import FairClassifier
-from evenhand.methods.encoding import Encoder, Feature
-from evenhand.methods.inputs import is_table, to_frame
 from evenhand.methods.learners import Boosting, Logistic
-from evenhand.methods.rows import Rows
+from evenhand.predictor.encoding import Encoder, Feature
+from evenhand.predictor.rows import Rows
+from evenhand.preparing.inputs import is_table, to_frame
 from evenhand.rules import find_column
 from evenhand.values import key, plain
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.errors import InputError
-from evenhand.methods.encoding import Feature
+from evenhand.predictor.encoding import Feature
 from evenhand.progress import track
 
 Score = Callable[[np.ndarray], np.ndarray]

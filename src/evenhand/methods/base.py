@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from evenhand.errors import EvenhandWarning, InputError, listing, suggestion
 from evenhand.groups import Subgroups
-from evenhand.methods.encoding import Encoder
-from evenhand.methods.inputs import is_table, read_labels, read_weights, to_frame
 from evenhand.methods.learners import Learner, Model
-from evenhand.methods.rows import Rows
+from evenhand.predictor.encoding import Encoder
+from evenhand.predictor.rows import Rows
+from evenhand.preparing.inputs import is_table, read_labels, read_weights, to_frame
 from evenhand.results import reporter
 from evenhand.rules import find_column, sensitive_rules
 from evenhand.values import key

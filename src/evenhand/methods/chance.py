@@ -10,8 +10,8 @@ import pandas as pd
 from evenhand.groups import Subgroups
 from evenhand.measures.rates import Tally, kinds
 from evenhand.measures.verdicts import Standing
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import measurable
+from evenhand.predictor.rows import Rows
 from evenhand.results import jsonable
 
 

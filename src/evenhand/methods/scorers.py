@@ -12,7 +12,7 @@ from evenhand.groups import Subgroups, distinct
 from evenhand.measures.contrasts import GAPS, contrast
 from evenhand.measures.rates import Tally
 from evenhand.measures.verdicts import Standing
-from evenhand.methods.inputs import read_labels, to_frame
+from evenhand.preparing.inputs import read_labels, to_frame
 from evenhand.rules import sensitive_rules
 from evenhand.values import key
 

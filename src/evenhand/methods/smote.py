@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from evenhand.methods.encoding import Encoder
+from evenhand.predictor.encoding import Encoder
 
 NEIGHBOURS = 5
 BLOCK = 1024  #: neighbours are sought among at most this many nearby rows, which keeps the cost linear

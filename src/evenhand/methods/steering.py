@@ -15,7 +15,7 @@ from evenhand.measures.rates import Tally
 from evenhand.measures.verdicts import sizeable
 from evenhand.methods.base import FairClassifier
 from evenhand.methods.learners import Learner, Model
-from evenhand.methods.rows import Rows, deal, hold_out
+from evenhand.predictor.rows import Rows, deal, hold_out
 from evenhand.results import jsonable
 
 MAX_STEERED = 64  #: for the solvers whose work grows with rows × subgroups

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.methods.base import About, FairClassifier
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 
 
 class UnmitigatedClassifier(FairClassifier):

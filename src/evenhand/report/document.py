@@ -108,7 +108,7 @@ class Document:
 
 def lay_out(result: Result) -> Document:
     """The result's document, from ``layout(data)`` in ``layouts/<kind>.py``, less its empty parts."""
-    document = importlib.import_module(f"evenhand.report.layouts.{result.kind}").layout(result.data)
+    document = importlib.import_module(f"evenhand.report.layouts.{result.kind}").layout(result.entries)
     sections = (
         Section(section.title, [b for b in section.blocks if not isinstance(b, Table) or b.parts()])
         for section in document.sections

@@ -21,6 +21,7 @@ class ReadOptions:
     decimal: str | None = None  #: the decimal mark, "." or ","
     text: Sequence[str] = ()  #: columns to keep as text, whatever they hold
     day_first: bool | None = None  #: whether 01/02/2024 is in February
+    encoding: str | None = None  #: of a text file; by default it is detected
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

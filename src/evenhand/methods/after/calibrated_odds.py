@@ -12,8 +12,8 @@ from evenhand.measures.rates import Tally
 from evenhand.methods.after.postprocessor import Postprocessor
 from evenhand.methods.base import About
 from evenhand.methods.chance import both_rules, draws, expected_tally
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import by_subgroup, measurable
+from evenhand.predictor.rows import Rows
 
 #: Each cost, and the rate whose rows it is measured on.
 _COSTS = {"fnr": "fnr", "fpr": "fpr", "weighted": "accuracy"}

@@ -12,8 +12,8 @@ from evenhand.measures.rates import Tally
 from evenhand.methods.after.postprocessor import Postprocessor, recentre, sweep
 from evenhand.methods.base import About
 from evenhand.methods.chance import draws, pick, summary
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import by_subgroup, measurable
+from evenhand.predictor.rows import Rows
 
 _AXES = ("fpr", "tpr")
 

@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.measures.rates import FN, FP, KINDS, TN, TP, Tally
 from evenhand.methods.base import FairClassifier
 from evenhand.methods.learners.own import JUST_UNDER_HALF
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 
 _QUANTILES = 200
 

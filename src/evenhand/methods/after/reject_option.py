@@ -11,8 +11,8 @@ from evenhand.measures.intervals import divide
 from evenhand.measures.rates import RATES
 from evenhand.methods.after.postprocessor import Postprocessor, recentre, sweep
 from evenhand.methods.base import About
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import by_subgroup, measurable
+from evenhand.predictor.rows import Rows
 from evenhand.results import jsonable
 
 _WINDOWS = 100

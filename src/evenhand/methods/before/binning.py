@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr
 
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.storable import storable
 
 BINS = 4

@@ -10,9 +10,9 @@ import numpy as np
 from evenhand.measures.intervals import divide
 from evenhand.methods.base import About
 from evenhand.methods.before.preprocessor import Preprocessor
-from evenhand.methods.rows import Rows
 from evenhand.methods.smote import smote
 from evenhand.methods.steering import require_within
+from evenhand.predictor.rows import Rows
 
 MOST_CLUSTERS = 8
 _SAMPLE = 1_500  #: the silhouette is quadratic in rows

@@ -13,8 +13,8 @@ from scipy.special import expit, softmax
 from evenhand.methods.base import About
 from evenhand.methods.before.preprocessor import Preprocessor
 from evenhand.methods.chance import in_fixed_order
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import averager, require_within, sample, steered
+from evenhand.predictor.rows import Rows
 
 _SAMPLE = 20_000
 _STEPS = 150

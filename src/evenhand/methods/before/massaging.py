@@ -9,8 +9,8 @@ import numpy as np
 from evenhand.methods.base import About
 from evenhand.methods.before.preprocessor import Preprocessor, border_ranks, cell_sizes
 from evenhand.methods.learners import Logistic
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import by_subgroup
+from evenhand.predictor.rows import Rows
 
 
 class MassagingClassifier(Preprocessor):

@@ -13,8 +13,8 @@ from evenhand.methods.base import About
 from evenhand.methods.before.binning import BINS, cell_codes, most_informative
 from evenhand.methods.before.preprocessor import Preprocessor
 from evenhand.methods.chance import both_rules, draws, pick
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import positions, require_within, sample, steered
+from evenhand.predictor.rows import Rows
 
 MOST_CELLS = 400  #: subgroups × observed feature cells; features are added only while they fit
 LABEL_COST = 2.0  #: the distortion of a changed label; a move to the next bin costs 1

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand.methods.base import FairClassifier
-from evenhand.methods.inputs import is_table, to_frame
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import fit_weighted
+from evenhand.predictor.rows import Rows
+from evenhand.preparing.inputs import is_table, to_frame
 from evenhand.rules import find_column
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from evenhand.methods.base import About
 from evenhand.methods.before.preprocessor import Preprocessor
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import measurable, positions, require_within
+from evenhand.predictor.rows import Rows
 
 QUANTILES = 200
 

@@ -9,8 +9,8 @@ import numpy as np
 from evenhand.measures.intervals import divide
 from evenhand.methods.base import About
 from evenhand.methods.before.preprocessor import Preprocessor, cell_sizes
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import by_subgroup
+from evenhand.predictor.rows import Rows
 
 
 class ReweighingClassifier(Preprocessor):

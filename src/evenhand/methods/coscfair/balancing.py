@@ -10,8 +10,8 @@ import numpy as np
 from evenhand.measures.intervals import Share, divide
 from evenhand.measures.verdicts import Standing
 from evenhand.methods.learners.own import seeded
-from evenhand.methods.rows import Rows
 from evenhand.methods.smote import NEIGHBOURS, smote
+from evenhand.predictor.rows import Rows
 
 
 @dataclass

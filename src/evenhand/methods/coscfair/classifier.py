@@ -15,7 +15,7 @@ from evenhand.methods.coscfair.balancing import Balancer
 from evenhand.methods.coscfair.clustering import Clustering
 from evenhand.methods.learners import Learner, Model
 from evenhand.methods.learners.own import on_side
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.progress import track
 from evenhand.results import jsonable
 from evenhand.rules import free_name

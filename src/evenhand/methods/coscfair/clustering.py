@@ -12,7 +12,7 @@ from evenhand.errors import InputError
 from evenhand.methods.coscfair.cmeans import candidates
 from evenhand.methods.coscfair.projection import Projection
 from evenhand.methods.learners.own import seeded
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.storable import storable
 
 FIT_ROWS = 50_000  #: a few axes and centres are settled long before this

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.storable import storable
 
 _COMMONEST = 50  #: rarer categories of a column sit at the origin

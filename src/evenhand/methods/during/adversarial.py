@@ -11,8 +11,8 @@ from scipy.special import expit, softmax
 from evenhand.errors import require_choice
 from evenhand.methods.base import About, FairClassifier
 from evenhand.methods.during.linear import LinearProblem
-from evenhand.methods.rows import Rows, folds
 from evenhand.methods.steering import positions, require_within, steered
+from evenhand.predictor.rows import Rows, folds
 
 CONSTRAINTS = ("parity", "equalized-odds")
 SHARPNESS = 2.0  #: the adversary sees a steeper score than the predictor's, nearer to the decision

@@ -10,8 +10,8 @@ import numpy as np
 from evenhand.methods.base import About, FairClassifier
 from evenhand.methods.chance import in_fixed_order
 from evenhand.methods.during.linear import NOT_CONVERGED, LinearProblem
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import averager, require_within, steered
+from evenhand.predictor.rows import Rows
 
 _ROUNDS = 30
 _TOLERANCE = 1e-4

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from evenhand.methods.learners import Logistic
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 
 #: From each row's log odds to a value and its gradient.
 Penalty = Callable[[np.ndarray], tuple[float, np.ndarray]]

@@ -16,8 +16,8 @@ from evenhand.measures.intervals import divide
 from evenhand.measures.rates import RATES, Tally
 from evenhand.methods.base import About, FairClassifier
 from evenhand.methods.chance import expected_tally
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import positions, sample, steered
+from evenhand.predictor.rows import Rows
 from evenhand.results import jsonable
 
 CONSTRAINED_RATES = [name for name in RATES if name != "base_rate"]

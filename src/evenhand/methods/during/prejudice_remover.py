@@ -10,8 +10,8 @@ from scipy.special import expit, logit, rel_entr
 
 from evenhand.methods.base import About, FairClassifier
 from evenhand.methods.during.linear import NOT_CONVERGED, LinearProblem
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import positions, require_within, steered
+from evenhand.predictor.rows import Rows
 
 
 class PrejudiceRemoverClassifier(FairClassifier):

@@ -12,8 +12,8 @@ from evenhand.methods.base import About, FairClassifier
 from evenhand.methods.chance import both_rules, draws, pick
 from evenhand.methods.during.adversarial import CONSTRAINTS
 from evenhand.methods.learners import Constant, Model
-from evenhand.methods.rows import Rows
 from evenhand.methods.steering import fit_weighted, require_within, steered
+from evenhand.predictor.rows import Rows
 from evenhand.progress import track
 
 _GAP = 2e-3  #: play stops once no lottery could have an error lower by more than this

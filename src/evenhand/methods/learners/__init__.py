@@ -14,7 +14,7 @@ from evenhand.methods.learners.crossing import Scored, cross_fit, three_folds
 from evenhand.methods.learners.forest import Forest
 from evenhand.methods.learners.logistic import Logistic
 from evenhand.methods.learners.own import Fitted, Own, weight_argument
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.storable import storable
 
 LEARNERS: dict[str, Any] = {"logistic": Logistic, "forest": Forest, "boosting": Boosting}

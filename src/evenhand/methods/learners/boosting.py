@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.storable import storable
 from evenhand.threads import free_threads
 

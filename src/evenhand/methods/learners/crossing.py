@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evenhand.methods.rows import Rows, folds
+from evenhand.predictor.rows import Rows, folds
 from evenhand.threads import side_by_side
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import Parallel, delayed
 
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.storable import storable
 from evenhand.threads import free_threads
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from evenhand.errors import EvenhandWarning
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.storable import storable
 
 _MAX_STEPS = 1000

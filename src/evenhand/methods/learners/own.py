@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from evenhand.errors import InputError, listing
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.rules import find_column
 from evenhand.storable import storable
 from evenhand.values import key

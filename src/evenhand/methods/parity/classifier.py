@@ -12,14 +12,14 @@ from evenhand.groups import Subgroups
 from evenhand.measures.intervals import critical, divide
 from evenhand.measures.verdicts import ALPHA, together
 from evenhand.methods.base import About, FairClassifier
-from evenhand.methods.inputs import positional_names
 from evenhand.methods.parity.constraints import CONSTRAINTS, Cells, conditions
 from evenhand.methods.parity.membership import memberships
 from evenhand.methods.parity.search import Search
 from evenhand.methods.parity.shipping import ship
 from evenhand.methods.parity.solver import Doubt, Goal, Solver
 from evenhand.methods.parity.student import Student
-from evenhand.methods.rows import Rows, hold_out
+from evenhand.predictor.rows import Rows, hold_out
+from evenhand.preparing.inputs import positional_names
 from evenhand.results import jsonable
 from evenhand.rules import sensitive_rules
 
@@ -100,11 +100,11 @@ class ParityClassifier(FairClassifier):
     def _check_settings(self) -> None:
         require_choice("constraint", self.constraint, CONSTRAINTS)
         require_share("target", self.target, allow_one=True)
-        require_share("check share", self.check_share)
+        require_share("check_share", self.check_share)
         if not 0.5 <= self.confidence <= 0.999:
             raise InputError(f"The confidence must be from 0.5 to 0.999; got {self.confidence}.")
         if self.approve_share is not None:
-            require_share("share to approve", self.approve_share)
+            require_share("approve_share", self.approve_share)
         if not 0 < min(self.false_positive_cost, self.false_negative_cost) < np.inf:
             raise InputError("Both error costs must be above zero.")
         if self.constraint == "conditional" and not self.strata:

@@ -13,7 +13,7 @@ from evenhand.groups import Subgroups, group_label
 from evenhand.measures.intervals import Share
 from evenhand.measures.rates import RATES, kinds
 from evenhand.measures.verdicts import FEWEST_PEOPLE, Standing, chance_of_parity, highest, sizeable
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 
 #: The audit's rates that each constraint evens out.
 CONSTRAINTS = {

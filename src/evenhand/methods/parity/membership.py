@@ -11,7 +11,7 @@ from scipy import sparse
 from evenhand.methods.learners.boosting import Growing
 from evenhand.methods.learners.crossing import MOST_AVERAGED, Scored, cross_fit, three_folds
 from evenhand.methods.parity.ridge import ridge_estimates
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 
 _FEW_GROUPS = 30  #: up to here, a softmax over the groups is worth its cost
 _ROWS_PER_GROUP = 500  #: and it needs about this many rows for each

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.linalg import eigh
 
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 
 _SHRINKAGES = 3.0 ** np.arange(1, 11)
 _MAX_COLUMNS = 600

@@ -13,7 +13,7 @@ from evenhand.methods.learners.boosting import Boosting, Growing, settings
 from evenhand.methods.learners.crossing import Scored, cross_fit, three_folds
 from evenhand.methods.learners.logistic import Logistic
 from evenhand.methods.parity.solver import Doubt
-from evenhand.methods.rows import Rows
+from evenhand.predictor.rows import Rows
 from evenhand.storable import storable
 
 _SOFTNESS = 0.2  #: soft labels tell the student how near each row is to the boundary

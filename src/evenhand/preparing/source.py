@@ -1,17 +1,20 @@
-"""Any engine's table, or a file, as one narwhals frame of the columns that an audit reads."""
+"""Any engine's table, or a file, as a narwhals frame to count or a pandas frame to learn from."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
 
 from evenhand.errors import InputError
-from evenhand.tables import ReadOptions, as_frame, is_path, open_table, reading
+from evenhand.rules import find_column
+from evenhand.tables import ReadOptions, Table, as_frame, is_path, open_table, reading
 from evenhand.tables.engine import identifier
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Source:
@@ -24,7 +27,6 @@ class Source:
             native = as_frame(native)
         self.native = native
         self.notes: list[str] = []
-        self.words = ["FILE"]  #: how a command would name this input
         frame = nw.from_native(native, pass_through=True)
         if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
             raise InputError(
@@ -50,6 +52,10 @@ class Source:
     def typed(self, column: str, values: Any) -> tuple[Any, bool]:
         """A column's different values with their true type, and whether this made them numbers."""
         return values, False
+
+    def frame(self, columns: Sequence[str]) -> pd.DataFrame:
+        """The columns in memory."""
+        return as_frame(self.native, columns)
 
 
 def _renamed(relation: Any, columns: Sequence[str]) -> Any:
@@ -87,9 +93,12 @@ def _groupable(table: Any) -> Any:
 class FileSource(Source):
     """A file, streamed by DuckDB. Its text is typed after counting, when few values are left."""
 
-    def __init__(self, table: Any, words: list[str]) -> None:
-        self.table, self.words, self.huge = table, words, table.rows > 2_000_000
-        self.columns, self.notes = list(table.columns), table.notes
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self.table = table
+        self.options = options
+        self.huge = table.rows > 2_000_000
+        self.columns = list(table.columns)
+        self.notes = table.notes
 
     def select(self, columns: Sequence[str], numeric: Sequence[str]) -> Any:
         return _renamed(self.table.relation(numeric), columns)
@@ -100,23 +109,17 @@ class FileSource(Source):
         values = self.table.type_values(column, list(values))
         return values, all(value is None or type(value) in (int, float) for value in values)
 
+    def frame(self, columns: Sequence[str]) -> pd.DataFrame:
+        as_text = {find_column(name, self.columns) for name in self.options.text} & set(columns)
+        return self.table.frame(columns).astype(dict.fromkeys(as_text, "category"))
+
 
 @contextmanager
-def open_source(data: Any, options: ReadOptions | None) -> Iterator[Source]:
+def open_source(data: Any, options: ReadOptions) -> Iterator[Source]:
+    """The only place where a verb opens its input."""
     if not is_path(data):
         yield Source(data)
         return
-    words = [os.fspath(data) if isinstance(data, str | os.PathLike) else data.name]
     table = open_table(data, options)
     with nullcontext() if table is data else table, reading(table.name):
-        yield FileSource(table, words + _flags(options or ReadOptions()))
-
-
-def _flags(options: ReadOptions) -> list[str]:
-    given = [
-        ("--sheet", options.sheet),
-        ("--columns", ",".join(options.columns or ())),
-        ("--decimal", options.decimal),
-    ]
-    given += [("--text", column) for column in options.text]
-    return [str(word) for pair in given if pair[1] for word in pair]
+        yield FileSource(table, options)

@@ -7,7 +7,6 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_array, column_or_1d
 
 from evenhand.errors import InputError, listing
 from evenhand.groups import distinct
@@ -32,6 +31,8 @@ def to_frame(X: Any) -> pd.DataFrame:
     if is_table(X):
         return as_frame(X)
     if not isinstance(X, pd.DataFrame):
+        from sklearn.utils.validation import check_array
+
         X = np.array(X, dtype=object) if isinstance(X, list) else X
         X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False)).infer_objects()
     return X.set_axis(positional_names(X.shape[1]), axis=1).reset_index(drop=True)
@@ -39,6 +40,8 @@ def to_frame(X: Any) -> pd.DataFrame:
 
 def read_labels(y: Any, favorable: Any, size: int, *, must_know: bool) -> tuple[np.ndarray, int, np.ndarray]:
     """The two classes, the position of the favourable one, and 1 for each favourable row."""
+    from sklearn.utils.validation import column_or_1d
+
     if y is None:
         raise InputError("A classifier requires y to be passed, but the target y is None.")
     array = column_or_1d(np.asarray(y), warn=True)

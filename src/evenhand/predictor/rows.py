@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.measures.rates import Tally
-from evenhand.methods.encoding import Encoder
+from evenhand.predictor.encoding import Encoder
 
 
 @dataclass
