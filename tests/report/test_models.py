@@ -5,7 +5,8 @@ import copy
 import pytest
 
 import evenhand as eh
-from evenhand.report.document import Table, lay_out
+from evenhand.report.document import Table
+from evenhand.report.layouts import lay_out
 
 
 def cells(result, title):

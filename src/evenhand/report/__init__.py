@@ -1,6 +1,6 @@
 """Results as terminal text, pages, workbooks, Markdown and plots.
 
-``layouts/<kind>.py`` turns a result into a ``Document`` once, and each format renders that. Renderers are
+A layout turns a result into a ``Document`` once, and each format renders that. Renderers are
 imported on use, so that printing an audit never waits for matplotlib, Jinja or openpyxl.
 """
 
@@ -12,7 +12,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from evenhand.errors import InputError
-from evenhand.report.document import Plot, lay_out
+from evenhand.report.document import Plot
+from evenhand.report.layouts import lay_out
 from evenhand.results import Result
 from evenhand.tables.output import Inputs, Place, atomic_output
 
@@ -42,7 +43,7 @@ def to_html(result: Result, path: Place | None = None) -> str:
     """A self-contained page, also written to ``path`` if one is given."""
     page = _module("page").render(lay_out(result))
     if path is not None:
-        with atomic_output(path) as temporary:
+        with atomic_output(path, result.inputs) as temporary:
             temporary.write_text(page, encoding="utf-8")
     return page
 
@@ -59,9 +60,9 @@ def check_report(path: Place) -> None:
 
 
 def save(result: Result, path: Place, inputs: Inputs = ()) -> None:
-    """Write a report in the format that the ending of ``path`` names, and never over one of ``inputs``."""
+    """Write a report in the format that the ending of ``path`` names, and never over an input."""
     check_report(path)
-    with atomic_output(path, inputs) as temporary:
+    with atomic_output(path, [*result.inputs, *inputs]) as temporary:
         _module(_WRITERS[Path(path).suffix.lower()]).write(lay_out(result), temporary)
 
 

@@ -5,14 +5,12 @@ All text here is plain. Each renderer escapes it for its own format.
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from evenhand.measures.meanings import MEANINGS, Meaning
 from evenhand.report.columns import Column, Record
-from evenhand.results import Result
 
 MOST_PAGE_ROWS = 250  #: in each part of a table that is not ``complete``
 
@@ -104,14 +102,3 @@ class Document:
         """The meaning of each measure that some table shows."""
         keys = {column.key for table in self.blocks(Table) if table.parts() for column in table.columns}
         return [meaning for key, meaning in MEANINGS.items() if key in keys]
-
-
-def lay_out(result: Result) -> Document:
-    """The result's document, from ``layout(data)`` in ``layouts/<kind>.py``, less its empty parts."""
-    document = importlib.import_module(f"evenhand.report.layouts.{result.kind}").layout(result.entries)
-    sections = (
-        Section(section.title, [b for b in section.blocks if not isinstance(b, Table) or b.parts()])
-        for section in document.sections
-    )
-    document.sections = [section for section in sections if section.blocks]
-    return document
