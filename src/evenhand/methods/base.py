@@ -83,11 +83,19 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         A whole-number weight acts exactly as that many copies of its row. Other weights are honoured
         by the methods that can, and refused by the rest.
         """
+        self._train(X, y, sample_weight)
+        for note in self.degenerate_:
+            warnings.warn(note, EvenhandWarning, stacklevel=2)
+        return self
+
+    def _train(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit without a warning. Whatever is degenerate is left in ``notes_``."""
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
         rng = _generator(self.random_state)
         self.seed_ = int(rng.integers(2**31 - 1))
         self.notes_: list[str] = []
+        self.degenerate_: list[str] = []
         rows = self._training_rows(X, y, sample_weight)
         sample = self._fit(rows, rng)
         if sample is None:
@@ -157,7 +165,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def _warn(self, message: str) -> None:
         """Say that a result is degenerate, both now and in ``notes_``."""
         self.notes_.append(message)
-        warnings.warn(message, EvenhandWarning, stacklevel=3)
+        self.degenerate_.append(message)
 
     @property
     def favorable_(self) -> Any:

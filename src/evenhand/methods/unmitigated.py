@@ -38,9 +38,11 @@ class UnmitigatedClassifier(FairClassifier):
         *,
         sensitive: Any = None,
         use_sensitive: bool = False,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
+        self.n_jobs = n_jobs
         self.estimator = estimator
         self.sensitive = sensitive
         self.use_sensitive = use_sensitive

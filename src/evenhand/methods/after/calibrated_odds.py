@@ -51,9 +51,11 @@ class CalibratedOddsClassifier(Postprocessor):
         sensitive: Any = None,
         cost: str = "fnr",
         randomize: bool = False,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
+        self.n_jobs = n_jobs
         self.estimator, self.sensitive = estimator, sensitive
         self.cost, self.randomize = cost, randomize
         self.favorable, self.random_state = favorable, random_state

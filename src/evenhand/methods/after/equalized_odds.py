@@ -49,9 +49,11 @@ class EqualizedOddsClassifier(Postprocessor):
         *,
         sensitive: Any = None,
         randomize: bool = False,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
+        self.n_jobs = n_jobs
         self.estimator, self.sensitive, self.randomize = estimator, sensitive, randomize
         self.favorable, self.random_state = favorable, random_state
 

@@ -50,9 +50,11 @@ class RejectOptionClassifier(Postprocessor):
         sensitive: Any = None,
         rate: str = "selection_rate",
         target: float = 0.8,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
+        self.n_jobs = n_jobs
         self.estimator, self.sensitive = estimator, sensitive
         self.rate, self.target = rate, target
         self.favorable, self.random_state = favorable, random_state

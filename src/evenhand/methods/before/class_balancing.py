@@ -41,10 +41,12 @@ class ClassBalancingClassifier(Preprocessor):
         *,
         sensitive: Any = None,
         drop: float = 0.2,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
         super().__init__(estimator, sensitive=sensitive, favorable=favorable, random_state=random_state)
+        self.n_jobs = n_jobs
         self.drop = drop
 
     def _learn(self, rows: Rows, rng: np.random.Generator) -> None:

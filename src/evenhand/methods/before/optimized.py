@@ -52,10 +52,12 @@ class OptimizedPreprocessingClassifier(Preprocessor):
         features: int = 3,
         distortion: float = 3.0,
         randomize: bool = False,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
         super().__init__(estimator, sensitive=sensitive, favorable=favorable, random_state=random_state)
+        self.n_jobs = n_jobs
         self.target = target
         self.features = features
         self.distortion = distortion

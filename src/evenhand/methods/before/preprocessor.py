@@ -26,8 +26,15 @@ class Preprocessor(FairClassifier):
     """Learns a change to the rows in ``_learn``, makes it in ``_change``, and trains on the result."""
 
     def __init__(
-        self, estimator: Any = None, *, sensitive: Any = None, favorable: Any = None, random_state: Any = 0
+        self,
+        estimator: Any = None,
+        *,
+        sensitive: Any = None,
+        n_jobs: int | None = -1,
+        favorable: Any = None,
+        random_state: Any = 0,
     ) -> None:
+        self.n_jobs = n_jobs
         self.estimator = estimator
         self.sensitive = sensitive
         self.favorable = favorable

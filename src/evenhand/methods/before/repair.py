@@ -40,10 +40,12 @@ class RepairClassifier(Preprocessor):
         *,
         sensitive: Any = None,
         level: float = 1.0,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
         super().__init__(estimator, sensitive=sensitive, favorable=favorable, random_state=random_state)
+        self.n_jobs = n_jobs
         self.level = level
 
     def _learn(self, rows: Rows, rng: np.random.Generator) -> None:

@@ -52,9 +52,11 @@ class MetaFairClassifier(FairClassifier):
         sensitive: Any = None,
         rate: str = "selection_rate",
         target: float = 0.8,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
+        self.n_jobs = n_jobs
         self.estimator = estimator
         self.sensitive = sensitive
         self.rate = rate

@@ -50,9 +50,11 @@ class ReductionClassifier(FairClassifier):
         tolerance: float = 0.02,
         max_fits: int = 9,
         randomize: bool = False,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
+        self.n_jobs = n_jobs
         self.estimator = estimator
         self.sensitive = sensitive
         self.constraint = constraint

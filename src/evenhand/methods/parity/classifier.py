@@ -80,9 +80,11 @@ class ParityClassifier(FairClassifier):
         approve_share: float | None = None,
         no_worse_off: bool = False,
         check_share: float = 0.1,
+        n_jobs: int | None = -1,
         favorable: Any = None,
         random_state: Any = 0,
     ) -> None:
+        self.n_jobs = n_jobs
         self.estimator = estimator
         self.sensitive = sensitive
         self.target = target
