@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -137,7 +137,7 @@ def combine(codes: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return (np.cumsum(present) - 1)[joint], first[present]
 
 
-def group_label(group: dict[str, Any]) -> str:
+def group_label(group: Mapping[str, Any]) -> str:
     """A group in words: "Black, Female". A bare number keeps its column's name."""
     return ", ".join(
         f"{column} unknown" if value is None else value if isinstance(value, str) else f"{column} {value}"

@@ -33,8 +33,8 @@ def words(name: str, value: Any) -> list[str]:
     """A keyword argument as the words of a command."""
     if name == "day_first":
         value = "day-first" if value else "month-first"
-    if value is True:
-        return [flag(name)]
+    if isinstance(value, bool):
+        return [flag(name)] if value else []
     if isinstance(value, Mapping):
         value = [f"{column}={'' if item is None else item}" for column, item in value.items()]
     values = value if isinstance(value, list | tuple) else [value]

@@ -66,6 +66,10 @@ def jsonable(value: Any) -> Any:
     return _converted(value, dict, list)
 
 
+def frozen(value: Any) -> Any:
+    return _converted(value, FrozenDict, tuple)
+
+
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
 class Frozen:
     """Every subclass is a frozen dataclass with keyword fields, and what they hold is frozen too."""
@@ -79,7 +83,7 @@ class Frozen:
     def __post_init__(self) -> None:
         held = vars(self)
         for name in self._fields:
-            held[name] = _converted(held[name], FrozenDict, tuple)
+            held[name] = frozen(held[name])
 
     @cached_property
     def entries(self) -> Mapping[str, Any]:
@@ -110,10 +114,12 @@ class Record(Frozen, Mapping[str, Any]):
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> Self:
         """From a row of figures. Those that are not fields go into the field ``measures``."""
+        row = frozen(row)
         measures = dict(row)
         own = {name: measures.pop(name) for name in cls._fields if name in measures}
-        frozen = FrozenDict(measures) if isinstance(row, FrozenDict) else measures
-        return cls(**own, measures=frozen)  # type: ignore[call-arg]
+        record = cls(**own, measures=FrozenDict(measures))  # type: ignore[call-arg]
+        vars(record)["entries"] = row  # in the row's own order
+        return record
 
     def __getitem__(self, key: str) -> Any:
         return self.entries[key]
@@ -225,3 +231,6 @@ class DictResult(Result):
 DictResult.__init__ = lambda self, data: vars(self).update(data=data)
 DictResult.entries = property(lambda self: self.data)
 DictResult.to_dict = lambda self: copy.deepcopy(self.data)
+Result.__getattr__ = lambda self, name: (
+    self.to_dict() if name == "data" else object.__getattribute__(self, name)
+)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evenhand.auditing.aggregate import Aggregation
-from evenhand.auditing.cells import Cells, Decoder
 from evenhand.errors import InputError
+from evenhand.measures.counts import Counts
+from evenhand.preparing.counting import Counting
+from evenhand.rules import ScoreRule
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,30 +22,38 @@ _CROWDED = 0.02  #: a bin that mixes scores and holds more of the weight than th
 
 @dataclass
 class ScoreBins:
-    """Cells split by score. Scores are turned so that higher is better, and bins are in that order."""
+    """Counts split by score. Scores are turned so that higher is better, and bins are in that order."""
 
-    cells: Cells
+    counts: Counts
     bins: np.ndarray  #: each cell's bin
     first: np.ndarray  #: each cell's weighted sum of scores
     second: np.ndarray  #: and of their squares
     low: np.ndarray  #: each bin's lowest score
     high: np.ndarray
+    score: ScoreRule
 
     @classmethod
-    def of(cls, decoder: Decoder, counts: pd.DataFrame) -> ScoreBins:
-        cells, kept = decoder.cells(counts)
+    def of(cls, counting: Counting, grouped: pd.DataFrame) -> ScoreBins:
+        assert counting.selection.score
+        counts, kept = counting.decode(grouped)
         keys, lows, highs, first, second = (
-            counts[name].to_numpy(dtype=float)[kept] for name in ("bin", "low", "high", "first", "second")
+            grouped[name].to_numpy(dtype=float)[kept] for name in ("bin", "low", "high", "first", "second")
         )
         found, bins = np.unique(keys, return_inverse=True)
-        low, high = np.full(len(found), np.inf), np.full(len(found), -np.inf)
+        low = np.full(len(found), np.inf)
+        high = -low
         np.minimum.at(low, bins, lows)
         np.maximum.at(high, bins, highs)
-        return cls(cells, bins, first, second, low, high)
+        return cls(counts, bins, first, second, low, high, counting.selection.score)
+
+    @property
+    def sign(self) -> int:
+        """What turns a score back to the user's direction."""
+        return 1 if self.score.high else -1
 
     @property
     def weight(self) -> np.ndarray:
-        return self.cells.people if self.cells.weight is None else self.cells.weight
+        return self.counts.sums.get("weight", self.counts.people)
 
     @property
     def shares(self) -> np.ndarray:
@@ -61,20 +70,21 @@ class ScoreBins:
         return float(self.high[middle] + self.low[max(middle, int(self.quantile_bins(0.5 + 2e-11)))]) / 2
 
 
-def count_scores(aggregation: Aggregation, decoder: Decoder) -> ScoreBins:
+def count_scores(counting: Counting) -> ScoreBins:
     """Bin the scores. A large table takes one pass for the bins and one to open up the median's bin."""
     import pandas as pd
 
-    counts = decoder.first[decoder.cells(decoder.first)[1]]
-    low, high = float(counts["low"].astype(float).min()), float(counts["high"].astype(float).max())
+    grouped = counting.grouped[counting.decided]
+    low = float(grouped["low"].astype(float).min())
+    high = float(grouped["high"].astype(float).max())
     if not np.isfinite(high - low):
         raise InputError(
-            f"The score '{aggregation.request.score}' is blank throughout, or holds an infinite value."
+            f"The score '{counting.selection.score}' is blank throughout, or holds an infinite value."
         )
-    ranges = [(low, high)] if low < high and decoder.first["rows"].sum() > EXACT_ROWS else []
+    ranges = [(low, high)] if low < high and counting.counts.rows_read > EXACT_ROWS else []
     for _ in range(5):
-        counts = aggregation.score_counts(ranges, STEPS)
-        bins = ScoreBins.of(decoder, counts)
+        grouped = counting.aggregation.score_counts(ranges, STEPS)
+        bins = ScoreBins.of(counting, grouped)
         crowded = np.flatnonzero((bins.shares > _CROWDED) & (bins.low < bins.high))
         if not len(crowded):
             break
@@ -82,6 +92,6 @@ def count_scores(aggregation: Aggregation, decoder: Decoder) -> ScoreBins:
     middle = int(bins.quantile_bins(0.5))
     if bins.low[middle] == bins.high[middle]:
         return bins
-    counts = counts[decoder.cells(counts)[1]].assign(bin=bins.low[bins.bins])[bins.bins != middle]
-    exact = aggregation.score_counts([], STEPS, within=(bins.low[middle], bins.high[middle]))
-    return ScoreBins.of(decoder, pd.concat([counts, exact], ignore_index=True))
+    others = grouped[counting.decode(grouped)[1]].assign(bin=bins.low[bins.bins])[bins.bins != middle]
+    exact = counting.aggregation.score_counts([], STEPS, within=(bins.low[middle], bins.high[middle]))
+    return ScoreBins.of(counting, pd.concat([others, exact], ignore_index=True))

@@ -1,21 +1,25 @@
 """The measures of a model's decisions on rows that it did not train on."""
 
-from __future__ import annotations
-
+import hashlib
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from evenhand.auditing import audit_decisions
-from evenhand.auditing.records import records
+from evenhand.auditing.assessment import assess
+from evenhand.comparison.request import TrainingRequest
+from evenhand.comparison.results import HeldOut, Holdout, LeftOut, Pair, RowCounts
 from evenhand.comparison.task import Task
 from evenhand.diagnostics.consistency import Neighbours
 from evenhand.measures.contrasts import contrast
+from evenhand.measures.counts import model_counts
 from evenhand.measures.rates import Tally
+from evenhand.measures.records import records
 from evenhand.measures.verdicts import Standing
 from evenhand.methods.base import FairClassifier
 from evenhand.predictor.encoding import Encoder
-from evenhand.results import jsonable
+from evenhand.preparing.people import People
+from evenhand.results import Provenance
 
 #: The thesis's measures of a pair of subgroups, and the gap that cannot cancel as average odds can.
 PAIR_MEASURES = (
@@ -27,69 +31,89 @@ PAIR_MEASURES = (
 )
 MOST_PAIRED = 20  #: with more subgroups than this, only the largest are paired
 #: Consistency is taken on a sample of people. Each is compared with every row, so a long table gets fewer.
-_QUERIES, _COMPARISONS = (1_000, 4_000), 60_000_000
-
-
-def extreme_pair(task: Task) -> tuple[int, int]:
-    """The sizeable subgroups with the lowest and the highest share of favourable labels."""
-    known = np.flatnonzero(task.subgroups.known)
-    standing = Standing.of(task.tally(task.y)[known].share("base_rate"))
-    return int(known[standing.lowest]), int(known[standing.reference])
+_QUERIES = (1_000, 4_000)
+_COMPARISONS = 60_000_000
 
 
 class Evaluation:
-    """Test rows, ready to measure any number of models. They share one search for neighbours."""
+    """Test rows from among ``people``, ready to measure any number of models. They share one search for neighbours."""
 
-    def __init__(self, test: Task, pair: tuple[int, int]) -> None:
-        self.test, self.pair = test, pair
-        features = test.X.drop(columns=test.subgroups.columns)
+    def __init__(self, test: Task, people: People) -> None:
+        self.test = test
+        assert people.label
+        self.people = people
+        self.favourable = people.label.words
+        self.subgroups = people.subgroups
+        known = np.flatnonzero(self.subgroups.known)
+        self.labels = Tally.of(people.groups, len(self.subgroups), people.label.sides, people.label.sides)
+        base_rates = Standing.of(self.labels[known].share("base_rate"))
+        self.pair = known[[base_rates.lowest, base_rates.reference]]
         queries = int(np.clip(_COMPARISONS // len(test), *_QUERIES))
-        self.neighbours = Neighbours.of(*Encoder.fit(features), k=min(5, len(test) - 1), queries=queries)
+        encoded = Encoder.fit(test.X[people.others])
+        self.neighbours = Neighbours.of(*encoded, k=min(5, len(test) - 1), queries=queries)
 
     def summary(self, decisions: np.ndarray) -> dict[str, float]:
         """Accuracy, the worst ratio, consistency, and the pair measures of the two extreme subgroups."""
-        tally, (low, high) = self.test.tally(decisions), self.pair
-        compared = contrast(tally[[low]], tally[[high]], labelled=True)
+        tally = self.test.tally(decisions)
+        compared = contrast(tally[self.pair[:1]], tally[self.pair[1:]], labelled=True)
         return {
             **tally.performance(),
-            "worst_ratio": standing(self.test, tally).worst_ratio,
+            "worst_ratio": self.test.judge(tally).worst_ratio,
             **{name: float(compared[name].value[0]) for name in PAIR_MEASURES},
             "consistency": float(self.neighbours.consistency(decisions).value),
         }
 
-    def report(self, model: FairClassifier, target: float) -> dict[str, Any]:
+    def report(self, model: FairClassifier) -> HeldOut:
         """The summary, every pair of subgroups, and a whole audit."""
         decisions = self.test.decisions(model)
-        tally, summary = self.test.tally(decisions), jsonable(self.summary(decisions))
-        audit = audit_decisions(
-            self.test.subgroups, tally, target=target, favourable=self.test.favourable
-        ).data
-        return {
-            **summary,
-            "worst_ratio_ci": audit["tables"][-1]["worst_ratio_ci"],
-            "verdict": audit["verdict"],
-            "target_met": summary["worst_ratio"] is not None
-            and audit["verdict"] != "fails"
-            and summary["worst_ratio"] >= target - 1e-12,
-            "pairs": self.pairs(tally),
-            "audit": audit,
+        tally = self.test.tally(decisions)
+        counts = model_counts(self.subgroups, tally, self.favourable)
+        audit = assess(counts, self.test.goal)
+        judged = {
+            "worst_ratio_ci": audit.tables[-1].worst_ratio_ci,
+            "verdict": audit.verdict,
+            "target_met": self.test.goal.judge(counts).met,
         }
+        return HeldOut.of({**self.summary(decisions), **judged, "pairs": self._pairs(tally), "audit": audit})
 
-    def pairs(self, tally: Tally) -> list[dict[str, Any]]:
+    def _pairs(self, tally: Tally) -> Sequence[Mapping[str, Any]]:
         """In each pair, the subgroup with the lower share of favourable labels comes first."""
-        subgroups, people = self.test.subgroups, tally.people.sum(axis=1)
-        largest = [g for g in np.argsort(-people, kind="stable") if subgroups.known[g] and people[g]][
-            :MOST_PAIRED
-        ]
-        ordered = np.array(sorted(largest, key=tally.rate("base_rate").__getitem__), dtype=np.intp)
+        people = tally.people.sum(axis=1)
+        largest = [g for g in np.argsort(-people, kind="stable") if self.subgroups.known[g] and people[g]]
+        ordered = np.array(
+            sorted(largest[:MOST_PAIRED], key=tally.rate("base_rate").__getitem__), dtype=np.intp
+        )
         first, second = (ordered[side] for side in np.triu_indices(len(ordered), 1))
         compared = contrast(tally[first], tally[second], labelled=True)
-        names = {"group": map(subgroups.describe, first), "other": map(subgroups.describe, second)}
+        names = {"group": map(self.subgroups.describe, first), "other": map(self.subgroups.describe, second)}
         return records({**names, **{name: compared[name] for name in PAIR_MEASURES}})
 
-    def described_pair(self) -> dict[str, Any]:
-        return dict(zip(("group", "other"), map(self.test.subgroups.describe, self.pair), strict=True))
-
-
-def standing(task: Task, tally: Tally) -> Standing:
-    return Standing.of(tally[task.subgroups.known].share("selection_rate"), tally.people.sum())
+    def shared_fields(
+        self, request: TrainingRequest, estimator: Any, model: FairClassifier, holdout: Holdout
+    ) -> dict[str, Any]:
+        """The fields of a ``ModelResult``. The fingerprint is of the people with each label in each subgroup."""
+        people = self.people
+        total = len(people.groups)
+        fingerprint = hashlib.sha256(self.labels.people.astype("<i8").tobytes()).hexdigest()[:16]
+        return {
+            "favourable": self.favourable,
+            "sensitive": self.test.sensitive,
+            "features": people.others,
+            "left_out": [LeftOut(column=name, reason=reason) for name, reason in people.left_out.items()],
+            "method": model.about.name,
+            "learner": estimator if isinstance(estimator, str) else type(estimator).__name__,
+            "blind": model.blind,
+            "target": request.target,
+            "rows": RowCounts(total=total, train=total - len(self.test), test=len(self.test)),
+            "verdict": holdout.model.verdict,
+            "pair": Pair(
+                group=self.subgroups.describe(self.pair[0]), other=self.subgroups.describe(self.pair[1])
+            ),
+            "holdout": holdout,
+            "notes": list(dict.fromkeys([*people.notes, *model.notes_])),
+            "provenance": Provenance(
+                fingerprint=fingerprint, seed=request.random_state, command=request.command()
+            ),
+            "inputs": request.inputs,
+            "model": model,
+        }

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from evenhand.errors import InputError, listing, require_choice, require_share
+from evenhand.measures.counts import Counts
+from evenhand.measures.grouping import Grouping
 from evenhand.measures.rates import FN, RATES, TN, Tally
 from evenhand.measures.verdicts import FAILS, Standing, together
 from evenhand.options import option
-
-if TYPE_CHECKING:
-    from evenhand.measures.counts import Counts
+from evenhand.rules import sensitive_rules
 
 #: Each goal, and the rates that it evens out.
 GOALS = {
@@ -104,8 +104,19 @@ class Goal:
         Judgement
             Its ``verdict``, ``worst_ratio`` and ``chance``.
         """
-        everyone = None if self.strata else counts.people
-        return Judgement.of(self, counts.tallies(self.strata), everyone)
+        if counts.favourable.label is None and self.name != "selection":
+            raise InputError(f"The goal {self.name!r} needs counts with {option('label')}.")
+        tables = Grouping.tables(counts)
+        if not self.strata:
+            return Judgement.of(self, [[table.tally()] for table in tables], counts.people.sum())
+        columns = [each.column for each in counts.keys]
+        strata = Grouping.of(
+            counts, [columns.index(rule.column) for rule in sensitive_rules(self.strata, columns)]
+        )
+        tallies = [table.within(strata) for table in tables]
+        return Judgement.of(
+            self, [[tally[i :: len(strata)] for i in range(len(strata))] for tally in tallies]
+        )
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,17 @@ from typing import Any
 import numpy as np
 
 from evenhand.measures.rates import FN, FP, TN, TP, UNLABELLED_NO, UNLABELLED_YES, f1_score
+from evenhand.results import Record
+
+
+class Remedy(Record):
+    """Decisions to change, the ratio that results, and the most that it can cost."""
+
+    added: int
+    removed: int
+    ratio: float
+    accuracy_cost: float
+    f1_cost: float
 
 
 def remedies(group: np.ndarray, reference: np.ndarray, everyone: np.ndarray, target: float) -> dict[str, Any]:
@@ -37,13 +48,13 @@ def remedies(group: np.ndarray, reference: np.ndarray, everyone: np.ndarray, tar
         false_yes, false_no = min(added, group[TN]), min(removed, reference[TP])
         more_errors = 2 * (false_yes + false_no) - added - removed
         true_positives = everyone[TP] - false_no + added - false_yes
-        found[way] = {
-            "added": added,
-            "removed": removed,
-            "ratio": ((own + added) / size) / ((best - removed) / other),
-            "accuracy_cost": float(more_errors / everyone.sum()),
-            "f1_cost": f1_score(everyone[TP], errors) - f1_score(true_positives, errors + more_errors),
-        }
+        found[way] = Remedy(
+            added=added,
+            removed=removed,
+            ratio=((own + added) / size) / ((best - removed) / other),
+            accuracy_cost=more_errors / everyone.sum(),
+            f1_cost=f1_score(everyone[TP], errors) - f1_score(true_positives, errors + more_errors),
+        )
     return found
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from evenhand.preparing.counting import Counting
 from evenhand.preparing.request import PeopleRequest, Request
 from evenhand.preparing.selection import Selection
 from evenhand.preparing.source import Source, open_source
@@ -24,6 +25,10 @@ class Prepared:
     request: PeopleRequest
     source: Source
     selection: Selection
+
+    def counting(self) -> Counting:
+        """The rows counted where they are, by one GROUP BY in their own engine."""
+        return Counting(self.source, self.selection)
 
     def people(self) -> People:
         """The rows in memory."""

@@ -6,42 +6,53 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.auditing.cells import Cells, Grouping
-from evenhand.auditing.records import records, whole
+from evenhand.auditing.figures import LocalLaw, WidestGap
 from evenhand.errors import InputError, suggestion
 from evenhand.groups import group_label
 from evenhand.measures.contrasts import contrast, error_balance
+from evenhand.measures.grouping import Grouping
 from evenhand.measures.intervals import Z95, Share, difference, divide, facing, ratio
 from evenhand.measures.rates import KINDS, LABEL_RATES, RATES, Tally
+from evenhand.measures.records import records, whole
 from evenhand.measures.remedies import remedies
 from evenhand.measures.significance import fisher, pooled_z
 from evenhand.measures.verdicts import Standing, below, highest
 from evenhand.values import key
 
 
-class Table:
-    def __init__(self, cells: Cells, attributes: list[Any], positions: list[int], labelled: bool) -> None:
-        self.positions, self.labelled, self.weighted = positions, labelled, cells.weight is not None
-        chosen = [attributes[position] for position in positions]
-        self.grouping = Grouping.of(chosen, [cells.groups[position] for position in positions], cells.people)
-        self.by = [attribute.column for attribute in chosen]
-        self.groups = self.grouping.described()
+class GroupTable:
+    """The groups of one table. Ratios are shown against the best group that has the ``wanted`` values."""
+
+    def __init__(self, grouping: Grouping, wanted: dict[str, Any]) -> None:
+        counts = grouping.counts
+        self.grouping = grouping
+        self.labelled = counts.favourable.label is not None
+        self.weighted = "weight" in counts.sums
+        self.by = [attribute.column for attribute in grouping.attributes]
+        self.groups = grouping.described()
         if not self.groups:
             raise InputError(
                 f"No row has both a decision and a value for {' and '.join(map(repr, self.by))}."
             )
-        self.tally, self.everyone = cells.tally(self.grouping.codes, len(self.groups)), cells.overall()
+        self.tally = grouping.tally()
+        self.everyone = counts.tally()
         self.selection = self.tally.share("selection_rate")
-        self.standing = Standing.of(self.selection, cells.people.sum())
+        self.standing = Standing.of(self.selection, counts.people.sum())
         self.reference = self.standing.reference  #: what ratios are shown against; verdicts ignore it
         self.z = self.standing.z
+        if wanted.keys() & set(self.by):
+            found = self.matching(wanted)
+            large = found & self.standing.sizeable
+            self.reference = highest(self.selection, large if large.any() else found)
+            self.z = Z95 if found.sum() == 1 else self.z
 
     def matching(self, wanted: dict[str, Any]) -> np.ndarray:
         """The groups that have all the wanted values."""
         found = np.ones(len(self.groups), dtype=bool)
         for attribute, levels in zip(self.grouping.attributes, self.grouping.levels.T, strict=True):
             if attribute.column in wanted:
-                value, names = wanted[attribute.column], [key(name) for name in attribute.names]
+                value = wanted[attribute.column]
+                names = [key(name) for name in attribute.names]
                 if key(value) not in names:
                     hint = suggestion(str(value), attribute.names)
                     raise InputError(f"{attribute.column!r} has no group {value!r}. {hint}")
@@ -49,14 +60,6 @@ class Table:
         if not found.any():
             raise InputError(f"No row with a decision is in the group {group_label(wanted)!r}.")
         return found
-
-    def refer_to(self, wanted: dict[str, Any]) -> None:
-        """Show ratios against a named group. Of several that match, the best sizeable one is taken."""
-        if wanted.keys() & set(self.by):
-            found = self.matching(wanted)
-            large = found & self.standing.sizeable
-            self.reference = highest(self.selection, large if large.any() else found)
-            self.z = Z95 if found.sum() == 1 else self.z
 
     def against(self, groups: Any, references: Any, z: float = Z95) -> dict[str, Any]:
         """The figures that compare each of ``groups`` with its reference, both given by position."""
@@ -69,61 +72,47 @@ class Table:
         shortfall = (other.value - own.value) * own.people
         return {**found, "z": pooled_z(own, other), "p_fisher": exact, "shortfall": shortfall}
 
-    def to_dict(self, target: float, comparisons: int) -> dict[str, Any]:
-        standing, everyone = self.standing, self.everyone.people.sum()
-        verdicts, positions = standing.verdicts(target, comparisons), np.arange(len(self.groups))
+    def columns(self, target: float, verdicts: list[str]) -> dict[str, Any]:
+        """Each figure that needs neither strata nor a score, for every group."""
+        positions = np.arange(len(self.groups))
         compared = self.against(positions, np.full_like(positions, self.reference), self.z)
         under = below(self.selection, self.reference, 0.8).tolist()
-        columns = {
+        return {
             "group": self.groups,
             **own_figures(self.tally, self.labelled, self.weighted),
-            "share": self.selection.people / everyone,
-            "sizeable": standing.sizeable,
+            "share": self.selection.people / self.everyone.people.sum(),
+            "sizeable": self.standing.sizeable,
             "verdict": verdicts,
             "below_four_fifths": np.where(np.isnan(compared["impact_ratio"].value), None, under),
             **compared,
             "remedies": self._remedies(target),
             "undefined": self._undefined(),
         }
-        return {
-            "by": self.by,
-            "unknown": int(everyone - self.selection.people.sum()),
-            "reference": self.groups[self.reference],
-            "best": standing.reference,
-            "verdict": standing.verdict(verdicts),
-            "comparable": standing.comparable,
-            **self._headline(),
-            "groups": records(columns),
-            "local_law_144": self.local_law(self.selection),
-        }
 
-    def _headline(self) -> dict[str, Any]:
+    def widest_gaps(self) -> dict[str, WidestGap | None]:
         """The widest gap in each rate, among the groups that are sizeable for that rate."""
-        names, shares = ["selection_rate", *LABEL_RATES * self.labelled], self.tally.shares
-        standings = [self.standing, *(Standing.of(self.tally.share(name)) for name in names[1:])]
+        standings = {"selection_rate": self.standing}
+        if self.labelled:
+            standings |= {name: Standing.of(self.tally.share(name)) for name in LABEL_RATES}
         lowest, best, z = (
-            np.array([getattr(s, what) for s in standings]) for what in ("lowest", "reference", "z")
+            np.array([getattr(s, what) for s in standings.values()]) for what in ("lowest", "reference", "z")
         )
-        low, high = facing(shares[np.arange(len(names)), lowest], shares[np.arange(len(names)), best], z)
+        rates = np.arange(len(standings))
+        low, high = facing(self.tally.shares[rates, lowest], self.tally.shares[rates, best], z)
         pairs = {"lowest": [self.groups[i] for i in lowest], "highest": [self.groups[i] for i in best]}
         found = records({**pairs, "gap": difference(low, high), "ratio": ratio(low, high)})
-        gaps = {
-            name: gap if s.comparable else None for name, gap, s in zip(names, found, standings, strict=True)
-        }
-        worst = gaps["selection_rate"]
         return {
-            "worst_ratio": worst and worst["ratio"],
-            "worst_ratio_ci": worst and worst["ratio_ci"],
-            "widest_gaps": gaps,
+            name: WidestGap(**gap) if standing.comparable else None
+            for (name, standing), gap in zip(standings.items(), found, strict=True)
         }
 
     def _remedies(self, target: float) -> list[dict[str, Any] | None]:
         """Always towards the best sizeable group. Weighted rows have no count of decisions to change."""
-        best, people = self.standing.reference, self.tally.people
+        best = self.standing.reference
+        people = self.tally.people
         lacking = below(self.selection, best, target) & (not self.weighted)
-        whole_table = self.everyone.people[0]
         return [
-            remedies(row, people[best], whole_table, target) if short else None
+            remedies(row, people[best], self.everyone.people[0], target) if short else None
             for row, short in zip(people, lacking, strict=True)
         ]
 
@@ -131,7 +120,8 @@ class Table:
         """For each group, why any of its rates, gaps or ratios has no value."""
         reasons: list[dict[str, str]] = [{} for _ in self.groups]
         for name in RATES if self.labelled else ["selection_rate"]:
-            rates, lacks = self.tally.rate(name), RATES[name].empty
+            rates = self.tally.rate(name)
+            lacks = RATES[name].empty
             gap, quotient = (
                 ("parity_difference", "impact_ratio")
                 if name == "selection_rate"
@@ -152,7 +142,7 @@ class Table:
                 reasons[position]["treatment_equality_difference"] = f"{who} has no false positives"
         return reasons
 
-    def local_law(self, share: Share) -> dict[str, Any]:
+    def local_law(self, share: Share, scoring: Share | None = None) -> LocalLaw:
         """Rates laid out for New York City's Local Law 144: against the best category of 2% or more."""
         small = 50 * share.people < self.everyone.people.sum()
         best = highest(share, ~small if (~small).any() else small)
@@ -163,7 +153,8 @@ class Table:
             "impact_ratio": divide(share.value, share.value[best]),
             "under_two_percent": small,
         }
-        return {"reference": self.groups[best], "categories": records(columns)}
+        by_score = self.local_law(scoring) if scoring else None
+        return LocalLaw(reference=self.groups[best], categories=records(columns), scoring=by_score)
 
 
 def own_figures(tally: Tally, labelled: bool, weighted: bool) -> dict[str, Any]:

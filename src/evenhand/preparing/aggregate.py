@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
 
-from evenhand.auditing.request import Request
 from evenhand.errors import InputError
 from evenhand.groups import MOST_SPELLINGS, require_few_groups
+from evenhand.preparing.selection import Selection
 from evenhand.preparing.source import Source
 from evenhand.rules import Rule
 
@@ -24,13 +24,13 @@ _LARGEST = 1e150  #: beyond this, a square would overflow
 
 
 class Aggregation:
-    """Counts a source's rows by the request's keys. The results are small pandas frames."""
+    """Counts a source's rows by the selection's keys. The results are small pandas frames."""
 
-    def __init__(self, source: Source, request: Request) -> None:
-        self.request = request
-        cuts = [rule.column for rule in request.keys if rule.is_cut]
-        columns = list(dict.fromkeys([*(rule.column for rule in request.keys), *request.amounts]))
-        self.frame = source.select(columns, list(dict.fromkeys(cuts + request.amounts)))
+    def __init__(self, source: Source, selection: Selection) -> None:
+        self.selection = selection
+        cuts = [rule.column for rule in selection.keys if rule.is_cut]
+        columns = list(dict.fromkeys([*(rule.column for rule in selection.keys), *selection.amounts]))
+        self.frame = source.select(columns, list(dict.fromkeys(cuts + selection.amounts)))
         schema = self.frame.collect_schema()
         self.names = dict(zip(columns, schema.names(), strict=True))
         self.types = dict(zip(columns, schema.dtypes(), strict=True))
@@ -39,12 +39,12 @@ class Aggregation:
                 raise InputError(
                     f"{column!r} holds lists or records; an audit needs one plain value per row."
                 )
-            if column in request.amounts and not (dtype.is_numeric() or dtype == nw.Boolean):
+            if column in selection.amounts and not (dtype.is_numeric() or dtype == nw.Boolean):
                 raise InputError(f"{column!r} must hold numbers, but its type is {dtype}.")
         #: The name under which each rule's key is collected.
         self.keys = {
             rule: f"cut{position}" if self.is_applied(rule) else self.names[rule.column]
-            for position, rule in enumerate(request.keys)
+            for position, rule in enumerate(selection.keys)
         }
 
     def is_applied(self, rule: Rule) -> bool:
@@ -60,19 +60,22 @@ class Aggregation:
 
     def _prepared(self) -> tuple[Any, dict[str, nw.Expr]]:
         """The frame with cut-offs applied and weights multiplied out, and the sums to take of it."""
-        request, added = self.request, {}
+        selection = self.selection
+        added = {}
         for rule in filter(self.is_applied, self.keys):
             meets = rule.meets(self._number(rule.column), single=self.types[rule.column] == nw.Float32)
             added[self.keys[rule]] = nw.when(self._blank(rule.column)).then(-1).otherwise(_flag(meets))
-        count = self._number(request.count) if request.count else None
-        if request.count and count is not None:
+        count = self._number(selection.count) if selection.count else None
+        if selection.count and count is not None:
             added.update(
-                people=count, bad_count=_flag(self._invalid(request.count) | (count != count.round()))
+                people=count, bad_count=_flag(self._invalid(selection.count) | (count != count.round()))
             )
-        if request.weight:
-            weight = self._number(request.weight)
+        if selection.weight:
+            weight = self._number(selection.weight)
             total = weight if count is None else weight * count
-            added.update(weight=total, square=total * weight, bad_weight=_flag(self._invalid(request.weight)))
+            added.update(
+                weight=total, square=total * weight, bad_weight=_flag(self._invalid(selection.weight))
+            )
         sums = {name: nw.col(name).sum() for name in added if not name.startswith("cut")}
         return self.frame.with_columns(**added) if added else self.frame, {"rows": nw.len(), **sums}
 
@@ -81,31 +84,31 @@ class Aggregation:
 
     def _score(self) -> nw.Expr:
         """The score, turned so that higher is better."""
-        assert self.request.score is not None
-        number = self._number(self.request.score.column)
-        return number if self.request.score.high else number * -1.0
+        assert self.selection.score is not None
+        number = self._number(self.selection.score.column)
+        return number if self.selection.score.high else number * -1.0
 
     def refuse_early(self) -> None:
         """Look at the first rows for an id among the groups, or an outcome without a rule.
 
         Counting a huge table by such a column would take minutes, only to be refused.
         """
-        request = self.request
-        plain = [rule for rule in request.keys if not rule.operator]
+        selection = self.selection
+        plain = [rule for rule in selection.keys if not rule.operator]
         if plain:
             first = self.frame.select(*{self.keys[rule] for rule in plain}).head(100_000).lazy().collect()
         for rule in plain:
             values = first[self.keys[rule]].unique()
-            if rule in (request.decision, request.label):
+            if rule in (selection.decision, selection.label):
                 rule.split(values.to_list())
             require_few_groups(len(values) // MOST_SPELLINGS, [rule.column])
 
     def counts(self) -> pd.DataFrame:
         """One row per combination of keys, with the range of the score if there is one."""
         frame, sums = self._prepared()
-        if self.request.score:
+        if self.selection.score:
             frame = frame.with_columns(
-                score=nw.when(~self._blank(self.request.score.column)).then(self._score())
+                score=nw.when(~self._blank(self.selection.score.column)).then(self._score())
             )
             sums.update(low=nw.col("score").min(), high=nw.col("score").max())
         return _collect(frame, list(self.keys.values()), sums)
@@ -116,11 +119,11 @@ class Aggregation:
         Each of ``ranges`` is cut into ``steps`` bins; with none, every score is its own bin. ``within``
         keeps only the scores between two values.
         """
-        assert self.request.score is not None
+        assert self.selection.score is not None
         frame, sums = self._prepared()
-        frame = frame.filter(~self._blank(self.request.score.column)).with_columns(score=self._score())
+        frame = frame.filter(~self._blank(self.selection.score.column)).with_columns(score=self._score())
         score = nw.col("score")
-        if self.request.count:
+        if self.selection.count:
             frame = frame.filter(nw.col("people") > 0)
         if within:
             frame = frame.filter(score.is_between(*within))
