@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -54,7 +55,7 @@ def test_names_are_neither_markup_nor_escapes(awkward, capsys):
 def test_no_table_is_too_wide_or_loses_a_figure(name, header, counts):
     columns = [Column("Name", "name"), *(Column(header, str(i), COUNT) for i in range(len(counts)))]
     record = {"name": name, **{str(i): count for i, count in enumerate(counts)}}
-    text = terminal.render(Document("", "", "", None, [Section("", [Table("T", columns, [record])])])).plain
+    text = terminal.render(Document("", "", "", None, [Section("", [Table("T", columns, [record])])]))
     assert max(map(cell_len, text.split("\n"))) <= 100
     assert {f"{count:,}" for count in counts} <= set(text.split())
 
@@ -96,3 +97,33 @@ def test_printing_an_audit_loads_no_slow_library_and_survives_an_ascii_terminal(
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("Favourable decision: d is 1.")
+
+
+def test_a_long_name_wraps_beside_its_figures_and_its_neighbours_stay_in_line():
+    names = ["short", "a very long name " * 8, "last"]
+    records = [{"name": name, "n": 10**power} for power, name in enumerate(names)]
+    table = Table("T", [Column("Name", "name"), Column("People", "n", COUNT)], {"one": records})
+    text = terminal.render(Document("", "", "", None, [Section("", [table])]))
+    *_, heading, first, wrapped, rest, last = text.splitlines()
+    assert heading == "[one]"
+    assert [line[-4:] for line in (first, wrapped, last)] == ["   1", "  10", " 100"]
+    assert len(first) == len(wrapped) == len(last) == 100
+    assert (wrapped[:-4] + rest).split() == names[1].split()
+
+
+def test_colour_is_only_for_a_terminal(hires, capsys, monkeypatch):
+    for name in ("NO_COLOR", "FORCE_COLOR", "TTY_COMPATIBLE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "30")
+    report.show(hires)
+    plain = capsys.readouterr().out
+    assert plain == repr(hires) + "\n"
+    assert "\x1b" not in plain
+
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    report.show(hires)
+    coloured = capsys.readouterr().out
+    assert re.search(r"\x1b\[1;31m *fails", coloured)
+    assert re.sub(r"\x1b\[[\d;]*m", "", coloured).split() == plain.split()
+    assert "\x1b" not in repr(hires)

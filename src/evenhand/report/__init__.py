@@ -31,7 +31,7 @@ def _module(name: str) -> ModuleType:
 
 def to_text(result: Result) -> str:
     """The terminal view as plain text, at most 100 columns wide."""
-    return _module("terminal").render(lay_out(result)).plain
+    return _module("terminal").render(lay_out(result))
 
 
 def show(result: Result) -> None:
