@@ -4,8 +4,6 @@ They are narrow, with names above the marks, so that they stay legible on a phon
 colour is also one of shape or words.
 """
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import product
@@ -15,7 +13,9 @@ import numpy as np
 
 from evenhand.report.columns import COUNT, NUMBER, PERCENT, Style, visible
 
-INK, GREY, RULE, BLUE = "#1c2430", "#5b6675", "#dde2e8", "#1f5fa8"
+INK = "#1c2430"
+GREY = "#5b6675"
+BLUE = "#1f5fa8"
 MOST_ROWS = 16  #: layouts give a plot no more rows than this
 MOST_PAIRS = 12  #: or than this, where each has two marks
 #: A marker and a colour for each verdict, and for the two sides of a change.
@@ -28,7 +28,7 @@ LOOKS = {
 }
 SERIES = list(zip("os^DvP", [BLUE, "#c4510a", "#1a7048", "#8b4a9c", GREY, "#946200"], strict=True))
 MOST_SERIES = len(SERIES)
-_GROUND = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
+_GROUND = {"facecolor": "white", "edgecolor": "none", "linewidth": 1, "pad": 0.6}
 
 
 class Mark(NamedTuple):
@@ -50,6 +50,22 @@ def short(name: object, most: int = 38) -> str:
     text = visible(name)
     text = text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
     return f" {text}" if text.startswith("_") else text  # a legend would drop it
+
+
+def _write(ax: Any, x: float, y: float, text: str, **look: Any) -> None:
+    ax.text(x, y, text, **{"size": 9, "weight": "normal", "color": INK, "va": "center", **look})
+
+
+def dots(ax: Any, points: Any, form: str, label: str, colour: str, size: float, **look: Any) -> None:
+    """A series of (x, y) points, if it has any. ``form`` is matplotlib's: a marker, a line or both."""
+    if points:
+        x, y = np.array(points, dtype=float).T
+        ax.plot(x, y, form, color=colour, markersize=size, label=label, **{"linewidth": 1.2, **look})
+
+
+def threshold(ax: Any, x: float, label: str) -> None:
+    """A dashed upright line, such as the target."""
+    ax.axvline(x, color=INK, linestyle=(0, (3.7, 1.6)), linewidth=1, label=label, zorder=1)
 
 
 def intervals(
@@ -74,13 +90,11 @@ def intervals(
         spans = [(y, *mark.ends) for y, mark in marks if mark.ends and None not in mark.ends]
         if spans:
             ax.hlines(*zip(*spans, strict=True), color=colour, linewidth=1.6)
-        values, heights = [mark.value for _, mark in marks], [y for y, _ in marks]
-        ax.plot(values, heights, marker, color=colour, markersize=6.5, label=short(look), clip_on=False)
+        dots(ax, [(mark.value, y) for y, mark in marks], marker, short(look), colour, 6.5, clip_on=False)
     if target:
-        ax.axvline(target[0], color=INK, linestyle="--", linewidth=1, label=target[1], zorder=1)
+        threshold(ax, *target)
     if style in (PERCENT, COUNT):
         ax.set_xlim(0, min(ax.get_xlim()[1] * 1.03, 1 if style is PERCENT else np.inf))
-    legend(ax)
 
 
 def bars(ax: Any, names: Sequence[str], values: Sequence[float], label: str, style: Style = NUMBER) -> None:
@@ -88,17 +102,17 @@ def bars(ax: Any, names: Sequence[str], values: Sequence[float], label: str, sty
     rows = [Row(name, [], style.write(value)) for name, value in zip(names, values, strict=True)]
     _name_rows(ax, rows, 1, label, style)
     colours = [BLUE if value >= 0 else "#c4510a" for value in values]
-    ax.barh(range(len(rows)), values, height=0.32, color=colours)
+    ax.barh(range(len(rows)), values, height=0.32, color=colours, linewidth=0)
     ax.axvline(0, color=GREY, linewidth=0.8)
 
 
 def _name_rows(ax: Any, rows: Sequence[Row], step: float, label: str, style: Style) -> None:
     ax.figure.set_figheight(1.05 + 0.39 * step * len(rows))
-    place = {"transform": ax.get_yaxis_transform(), "va": "center", "in_layout": False}
+    place = {"transform": ax.get_yaxis_transform(), "bbox": _GROUND, "in_layout": False}
     for position, row in enumerate(rows):
         y = position * step - 0.39
-        ax.text(0, y, short(row.name, max(54 - len(row.text), 20)), bbox=_GROUND, **place)
-        ax.text(1, y, row.text, ha="right", color=GREY, bbox=_GROUND, **place)
+        _write(ax, 0, y, short(row.name, max(54 - len(row.text), 20)), **place)
+        _write(ax, 1, y, row.text, ha="right", color=GREY, **place)
     edges = np.arange(len(rows)) * step - 0.72
     ax.hlines(edges, 0, 1, transform=ax.get_yaxis_transform(), color="#c5ccd5", linewidth=0.6)
     ax.set(ylim=(len(rows) * step - 0.72, -0.73), yticks=[], xlabel=visible(label))
@@ -114,10 +128,8 @@ def lines(
 ) -> None:
     """Up to ``MOST_SERIES`` lines of (x, y) points. ``labels`` and ``styles`` are for x, then y."""
     for (name, points), (marker, colour) in zip(series.items(), SERIES, strict=False):
-        x, y = np.array(points, dtype=float).reshape(-1, 2).T
-        ax.plot(x, y, marker=marker, color=colour, markersize=4, linewidth=1.2, label=short(name, 26))
+        dots(ax, points, f"{marker}-", short(name, 26), colour, 4)
     axes(ax, labels, styles)
-    legend(ax)
 
 
 def heat_map(
@@ -132,28 +144,26 @@ def heat_map(
     top = np.nanmax(values, initial=1e-9)
     ax.pcolormesh(values, cmap="Blues", vmin=0, vmax=top * 1.7, edgecolors="white", linewidth=2)
     for (row, column), (rate, count, mark) in texts.items():
-        x, y = column + 0.5, row + (0.26 if mark else 0.37)
-        ax.text(x, y, rate, ha="center", va="center", size=10)
-        ax.text(x, y + 0.27, count, ha="center", va="center", size=8)
-        if mark:
-            ax.text(x, y + 0.52, mark, ha="center", va="center", size=8.5, weight="bold")
+        y = row + (0.26 if mark else 0.37)
+        _write(ax, column + 0.5, y, rate, ha="center", size=10)
+        _write(ax, column + 0.5, y + 0.27, count, ha="center", size=8)
+        _write(ax, column + 0.5, y + 0.52, mark, ha="center", size=8.5, weight="bold")
     for axis, names, width in ((ax.xaxis, columns, 36 // len(columns)), (ax.yaxis, rows, 16)):
         wrapped = [textwrap.fill(short(name, 2 * width), width) for name in names]
-        axis.set_ticks(np.arange(len(names)) + 0.5, wrapped)
+        axis.set_ticks(np.arange(len(names)) + 0.5)  # given labels, it would change the warning filters
+        axis.set_major_formatter(lambda place, _, labels=wrapped: labels[min(int(place), len(labels) - 1)])
     ax.invert_yaxis()
-    ax.xaxis.tick_top()
-    ax.tick_params(labelcolor=INK)
+    ax.tick_params(labelcolor=INK, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)
 
 
 def trade_off(ax: Any, target: float) -> None:
     """Finish a plot of accuracy against the worst ratio."""
-    ax.axvline(target, color=INK, linestyle="--", linewidth=1, label="target", zorder=1)
+    threshold(ax, target, "target")
     low, high = ax.get_ylim()
     room = max(0.03 - (high - low), 0) / 2  # or a trifling difference would look like a cliff
     ax.set_ylim(low - room, high + room)
     axes(ax, ("Worst ratio", "Accuracy"), (NUMBER, PERCENT))
-    legend(ax)
 
 
 def name_points(ax: Any, points: Mapping[str, tuple[float, float]]) -> None:
@@ -161,19 +171,19 @@ def name_points(ax: Any, points: Mapping[str, tuple[float, float]]) -> None:
     ax.autoscale_view()
     places = ax.transLimits.transform(list(points.values()))
     taken = [(x - 0.012, y - 0.012, x + 0.012, y + 0.012) for x, y in places]
+    height = 0.036
     for name, (x, y) in zip(points, places, strict=True):
-        width, height, gap = 0.0165 * len(name), 0.036, 0.03
-        lefts, bottoms = (
-            (x + gap, x - gap - width, x - width / 2),
-            (y - height / 2, y + 0.016, y - 0.016 - height),
-        )
+        width = 0.0165 * len(name)
+        lefts = (x + 0.03, x - 0.03 - width, x - width / 2)
+        bottoms = (y - height / 2, y + 0.016, y - 0.016 - height)
         for bottom, left in product(bottoms, lefts):
-            right, top = left + width, bottom + height
+            right = left + width
+            top = bottom + height
             covers = any(left < r and right > a and bottom < t and top > b for a, b, r, t in taken)
             if not covers and left >= 0 and right <= 1 and bottom >= 0 and top <= 1:
                 at, align = (left, "left") if left > x else (right, "right") if right < x else (x, "center")
-                text = ax.text(at, bottom + height / 2, name, transform=ax.transAxes, ha=align, va="center")
-                text.set(size=8, bbox=_GROUND, zorder=1.9)
+                look = {"transform": ax.transAxes, "size": 8, "bbox": _GROUND, "zorder": 1.9}
+                _write(ax, at, bottom + height / 2, name, ha=align, **look)
                 taken.append((left, bottom, right, top))
                 break
 
@@ -189,18 +199,4 @@ def ticks(axis: Any, style: Style) -> None:
     axis.get_major_locator().set_params(nbins=6, steps=[1, 2, 5, 10])
     write = (lambda value: f"{100 * value:zg}%") if style is PERCENT else style.write
     axis.set_major_formatter(lambda value, _: write(round(value, 10)))
-    axis.grid(color=RULE, linewidth=0.6)
-
-
-def legend(ax: Any) -> None:
-    """A legend under the plot, where it covers nothing."""
-    handles, names = ax.get_legend_handles_labels()
-    if names:
-        across = max((n for n in (2, 3, 4) if _legend_width(names, n) <= 62), default=1)
-        ax.figure.legend(handles, names, loc="outside lower center", ncols=across)
-        ax.figure.set_figheight(ax.figure.get_figheight() + 0.17 * ((len(names) - 1) // across))
-
-
-def _legend_width(names: list[str], across: int) -> int:
-    """In characters. A legend fills its columns one by one."""
-    return sum(max(map(len, part)) + 6 for part in np.array_split(np.array(names), across) if len(part))
+    axis.grid(color="#dde2e8", linewidth=0.6, linestyle="-", solid_capstyle="projecting", alpha=1)

@@ -1,47 +1,27 @@
-"""A document's plots as matplotlib figures and as SVG, without pyplot and its global state."""
+"""A document's plots as matplotlib figures.
 
-from __future__ import annotations
+The look is set on each artist. Matplotlib's ``rcParams`` belong to the whole process, so they are left alone.
+"""
 
 import io
-import re
 import textwrap
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
-import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from evenhand.errors import InputError, require_choice
 from evenhand.report.charts import GREY, INK, short
 from evenhand.report.document import Plot
 
-_SIZE = (4.8, 3.4)
-_LOOK: Any = {
-    "font.size": 9,
-    "text.color": INK,
-    "text.parse_math": False,
-    "text.usetex": False,
-    "figure.facecolor": "white",
-    "axes.facecolor": "white",
-    "axes.axisbelow": True,
-    "axes.edgecolor": GREY,
-    "axes.labelcolor": GREY,
-    "axes.grid": False,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "legend.frameon": False,
-    "legend.fontsize": 8.5,
-    "legend.columnspacing": 1.0,
-    "legend.handlelength": 1.6,
-    "legend.handletextpad": 0.4,
-    "xtick.color": GREY,
-    "xtick.major.size": 0,
-    "ytick.color": GREY,
-    "ytick.major.size": 0,
-    "svg.fonttype": "none",
-}
+_PLAIN: Any = {"parse_math": False, "usetex": False}
+_LINE: Any = {"solid_capstyle": "projecting", "markeredgewidth": 1, "markeredgecolor": "auto"}
+_LEGEND_SPACING: Any = {"columnspacing": 1, "handlelength": 1.6, "handletextpad": 0.4, "borderpad": 0.4}
+_LEGEND: Any = {"frameon": False, "prop": {"size": 8.5, "weight": "normal"}, "labelcolor": INK}
 
 
 class ReportFigure(Figure):
@@ -60,29 +40,51 @@ def figure(plots: Iterable[Plot], name: str | None) -> Figure:
         raise InputError("There is nothing to plot for this result.")
     name = next(iter(known)) if name is None else name
     require_choice("plot", name, known)
-    with matplotlib.rc_context(_LOOK):
-        drawn = _draw(known[name])
-        title = textwrap.fill(short(known[name].title, 100), 52)
-        drawn.suptitle(title, x=0.02, ha="left", size=10, weight="bold")
-        drawn.set_figheight(drawn.get_figheight() + 0.3)
-        for text in drawn.findobj(Text):  # this makes the tick labels now, while $ is still plain text
-            text.set_parse_math(False)
+    drawn = draw(known[name])
+    title = textwrap.fill(short(known[name].title, 100), 52)
+    drawn.suptitle(title, x=0.02, ha="left", size=10, weight="bold", color=INK, **_PLAIN)
+    drawn.set_figheight(drawn.get_figheight() + 0.3)
     return drawn
 
 
-def svg(plot: Plot) -> str:
-    """An ``<svg>`` element for use inside a page, with no style sheet, address or repeated id."""
-    buffer = io.StringIO()
-    with matplotlib.rc_context({**_LOOK, "svg.hashsalt": ascii(plot.name)}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        nothing = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        _draw(plot).savefig(buffer, format="svg", metadata=nothing)
-    text = buffer.getvalue()
-    text = re.sub(r'^.*?<svg [^>]*(viewBox="[^"]*")[^>]*>', r"<svg \1>", text, count=1, flags=re.DOTALL)
-    return re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"', "", text)
-
-
-def _draw(plot: Plot) -> Figure:
-    drawn = ReportFigure(figsize=_SIZE, layout="constrained")
-    plot.draw(drawn.add_subplot())
+def draw(plot: Plot) -> Figure:
+    layout = ConstrainedLayoutEngine(h_pad=0.04167, w_pad=0.04167)
+    drawn = ReportFigure(figsize=(4.8, 3.4), facecolor="white", edgecolor="white", layout=layout)
+    ax = _blank_axes(drawn)
+    plot.draw(ax)
+    for line in ax.lines:
+        line.set(**_LINE)
+    for label in ax.get_xticklabels() + ax.get_yticklabels():
+        label.set_fontweight("normal")
+    _legend(drawn, ax)
+    for text in drawn.findobj(Text):  # this also makes the tick labels, which may hold names
+        text.set(**_PLAIN)
     return drawn
+
+
+def _blank_axes(drawn: Figure) -> Axes:
+    grid = drawn.add_gridspec(left=0.125, bottom=0.11, right=0.9, top=0.88)  # where the layout starts from
+    ax = drawn.add_subplot(grid[0], facecolor="white", axisbelow=True, xmargin=0.05, ymargin=0.05)
+    ax.grid(False, which="both")
+    ax.minorticks_off()
+    ax.spines[:].set(color=GREY, linewidth=0.8, visible=False)
+    ax.spines[["left", "bottom"]].set_visible(True)
+    ax.tick_params(colors=GREY, labelsize=9, length=0, pad=3.5)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.label.set(color=GREY, size=9, weight="normal")
+        axis.labelpad = 4
+    return ax
+
+
+def _legend(drawn: Figure, ax: Axes) -> None:
+    """A legend of whatever has a label, under the plot, where it covers nothing."""
+    handles, names = ax.get_legend_handles_labels()
+    if names:
+        across = max((n for n in (2, 3, 4) if _legend_width(names, n) <= 62), default=1)
+        drawn.legend(handles, names, loc="outside lower center", ncols=across, **_LEGEND, **_LEGEND_SPACING)
+        drawn.set_figheight(drawn.get_figheight() + 0.17 * ((len(names) - 1) // across))
+
+
+def _legend_width(names: list[str], across: int) -> int:
+    """In characters. A legend fills its columns one by one."""
+    return sum(max(map(len, part)) + 6 for part in np.array_split(np.array(names), across) if len(part))

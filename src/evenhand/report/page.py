@@ -1,7 +1,5 @@
 """A document as one self-contained HTML page."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
-from evenhand.report import figures
+from evenhand.report import svg
 from evenhand.report.columns import visible
 from evenhand.report.document import MOST_PAGE_ROWS, Document, Slider
 
@@ -44,7 +42,7 @@ def _template() -> Template:
     environment.filters.update(
         visible=visible,
         kind=lambda block: type(block).__name__,
-        svg=lambda plot: Markup(figures.svg(plot)),
+        svg=lambda plot, prefix: Markup(svg.render(plot, prefix)),
         steps=_steps,
     )
     return environment.get_template("page.html", globals={"signs": _SIGNS, "most_rows": MOST_PAGE_ROWS})

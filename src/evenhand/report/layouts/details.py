@@ -107,12 +107,10 @@ def _promise(details: Data) -> str:
 
 
 def _frontier(ax: Any, points: list[Data], target: float) -> None:
-    def places(chosen: list[Data]) -> tuple[list[float], list[float]]:
-        return [point["worst_ratio"] for point in chosen], [point["accuracy"] for point in chosen]
-
-    ax.plot(*places(points), ".-", color=charts.GREY, linewidth=1.2, label="within reach")
-    chosen = places([point for point in points if point["chosen"]])
-    ax.plot(*chosen, "*", color=charts.BLUE, markersize=14, label="chosen")
+    places = [(point["worst_ratio"], point["accuracy"]) for point in points]
+    chosen = [place for place, point in zip(places, points, strict=True) if point["chosen"]]
+    charts.dots(ax, places, ".-", "within reach", charts.GREY, 6)
+    charts.dots(ax, chosen, "*", "chosen", charts.BLUE, 14)
     charts.trade_off(ax, target)
 
 
@@ -153,7 +151,7 @@ def _choice(ax: Any, tried: list[Data]) -> None:
     series = {key.replace("_", " "): [(each["clusters"], each[key]) for each in tried] for key in keys}
     for each in tried:
         if each["chosen"]:
-            ax.axvline(each["clusters"], color=charts.INK, linestyle="--", linewidth=1, label="chosen")
+            charts.threshold(ax, each["clusters"], "chosen")
     charts.lines(ax, series, ("Clusters", "Score"))
     ax.set_xticks([each["clusters"] for each in tried])
 
