@@ -20,7 +20,7 @@ def held_out(X, y, decisions, sensitive):
     """The worst ratio over the subgroups, accuracy, the share approved, and whether a subgroup fails."""
     data = eh.audit(
         X[sensitive].assign(decision=decisions, label=y), sensitive, "decision=1", label="label=1"
-    ).data
+    ).to_dict()
     subgroups, overall = data["tables"][-1], data["overall"]
     return subgroups["worst_ratio"], overall["accuracy"], overall["approved"], subgroups["verdict"] == "fails"
 

@@ -66,7 +66,7 @@ def measure(data, X, y, decisions):
     )
     groups = [dict(zip(data.sensitive, values, strict=True)) for values in SUBGROUPS]
     shared = [eh.consistency(X, decisions, sensitive=data.sensitive, include_self=True).value]
-    shared += [result.data["overall"][name] for name in ("accuracy", "balanced_accuracy", "f1")]
+    shared += [result.overall[name] for name in ("accuracy", "balanced_accuracy", "f1")]
     pairs = [[*map(result.pair(groups[a], groups[b]).get, PAIR), *shared] for a, b in PAIRS]
     inside = [(coded == values).all(axis=1).to_numpy() for values in SUBGROUPS]
     return np.array(pairs, dtype=float), np.array(

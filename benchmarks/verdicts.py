@@ -32,7 +32,7 @@ def simulate(sizes, rates, rng):
             "n": np.r_[hits, sizes - hits],
         }
     )
-    data = eh.audit(frame, ["race", "sex"], "hired=1", count="n").data
+    data = eh.audit(frame, ["race", "sex"], "hired=1", count="n").to_dict()
     table = data["tables"][-1]
     others = np.arange(len(sizes)) != table["best"]
 

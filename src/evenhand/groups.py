@@ -124,10 +124,12 @@ def combine(codes: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
 
     Returns each row's number, and for each number the first row that has it.
     """
-    joint, size = np.zeros(len(codes[0]), dtype=np.int64), 1
+    joint = np.zeros(len(codes[0]), dtype=np.int64)
+    size = 1
     for column in codes:
         width = int(column.max(initial=0)) - UNSEEN + 1
-        joint, size = joint * width + (column - UNSEEN), size * width
+        joint = joint * width + (column - UNSEEN)
+        size = size * width
         if size > 4 * len(joint) + 1024:
             found, joint = np.unique(joint, return_inverse=True)
             size = len(found)
@@ -160,7 +162,8 @@ class Subgroups:
     @classmethod
     def fit(cls, frame: pd.DataFrame, rules: Sequence[Rule]) -> tuple[Subgroups, np.ndarray]:
         """The subgroups of a frame, and each row's subgroup."""
-        attributes, columns = [], []
+        attributes = []
+        columns = []
         for rule in rules:
             codes, values, counts = distinct(frame[rule.column])
             numeric = frame[rule.column].dtype.kind in "iuf"

@@ -77,7 +77,7 @@ class Frozen:
     _fields: ClassVar[dict[str, Mapping[str, Any]]] = {}  #: the metadata of each field that is data
 
     def __init_subclass__(cls) -> None:
-        fields = dataclasses.fields(dataclass(cls, frozen=True, kw_only=True, repr=False, eq=False))  # type: ignore[call-overload]
+        fields = dataclasses.fields(dataclass(cls, frozen=True, kw_only=True, repr=False, eq=False))  # type: ignore[arg-type]
         cls._fields = {each.name: each.metadata for each in fields if "hidden" not in each.metadata}
 
     def __post_init__(self) -> None:

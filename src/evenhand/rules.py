@@ -67,7 +67,8 @@ class Rule:
         """Read a rule. A whole column name wins over an operator inside it."""
         if not isinstance(text, str):
             raise InputError(f"A column rule is text, such as 'hired=Yes'; got a {type(text).__name__}.")
-        columns, operators = list(columns), list(_OPERATOR.finditer(text))
+        columns = list(columns)
+        operators = list(_OPERATOR.finditer(text))
         if not operators or _matching_columns(text, columns):
             return cls(find_column(text, columns))
         fitting = [found for found in operators if _matching_columns(text[: found.start()], columns)]

@@ -89,7 +89,8 @@ class Levels:
         spellings: dict[Key, dict[Any, float]] = {}
         for position, (found, value) in enumerate(zip(keys, values, strict=True)):
             if found is not None:
-                seen, spelling = spellings.setdefault(found, {}), plain(value)
+                seen = spellings.setdefault(found, {})
+                spelling = plain(value)
                 seen[spelling] = seen.get(spelling, 0) + (1 if counts is None else counts[position])
         ranks: dict[Key | None, int] = {None: -1}
         names: list[Any] = []

@@ -214,6 +214,6 @@ def test_an_id_in_a_huge_file_is_refused_before_counting(tmp_path, monkeypatch):
 
 def test_the_decisions_own_cutoff_is_among_those_tried():
     frame = pd.DataFrame({"sex": ["F", "M"] * 500, "points": range(1000)})
-    table = eh.audit(frame, "sex", "points>=713", score="points:high").data["tables"][0]
+    table = eh.audit(frame, "sex", "points>=713", score="points:high").tables[0]
     tried = {step["cutoff"]: [group["selected"] for group in step["groups"]] for step in table["cutoffs"]}
     assert tried[713] == [143, 144]

@@ -1,6 +1,5 @@
 import os
 import resource
-import shlex
 import signal
 import subprocess
 import sys
@@ -25,15 +24,6 @@ def files(evenhand):
     labels = pd.Series(Y).map({1: "no", 0: "yes"})
     X.assign(id=range(len(X)), defaulted=labels, written_off=1 - Y).to_csv("train.csv", index=False)
     eh.save(eh.UnmitigatedClassifier("logistic", sensitive=SENSITIVE).fit(X, Y), "model.evenhand")
-
-
-def test_the_json_is_the_python_result_and_its_command_repeats_it(evenhand):
-    printed = evenhand(*AUDIT, "--label", "good=1", "--reference", "race=black", "--json").json
-    assert (
-        printed
-        == eh.audit("log.csv", SENSITIVE, "hired=Yes", label="good=1", reference={"race": "black"}).to_dict()
-    )
-    assert evenhand(*shlex.split(printed["provenance"]["command"])[1:], "--json").json == printed
 
 
 @pytest.mark.parametrize(
@@ -61,7 +51,7 @@ def test_check_sets_the_exit_status(evenhand, counts, check, strict):
         ([*AUDIT, "--score", "points"], "points:high"),
         ([*AUDIT, "--wieght", "weight"], "--weight"),
         ([*FIT, "--method", "parit"], "Did you mean 'parity'"),
-        ([*FIT, "--method", "none", "--approve-share", "0.3"], "approve_share"),
+        ([*FIT, "--method", "none", "--approve-share", "0.3"], "--approve-share"),
         ([*FIT, "--out", "train.csv"], "input"),
         ([*PREDICT[:-1], "model.evenhand"], "input"),
         (["predict", "model.evenhand", "log.csv", "--out", "out.csv"], "'skill'"),

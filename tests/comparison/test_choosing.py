@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -5,33 +7,42 @@ from samples import SENSITIVE, applicants
 from sklearn import metrics
 
 import evenhand as eh
-from evenhand.comparison.choice import Contender, choose
+from evenhand.comparison.choice import choose, contenders
 from evenhand.comparison.task import Task
+from evenhand.measures.rates import Tally
 
 X, Y = applicants(4000)
 
 
-def contender(method, accuracy, ratio, chance, approved=0.5):
-    return Contender(method, accuracy, ratio, approved, chance, 10_000)
+def chosen(**methods):
+    """Each method is (accuracy, first group's rate, second group's rate), on 5,000 people a group."""
+    task = Task(SimpleNamespace(known=np.ones(2, dtype=bool)), [], None, eh.Goal(), None, None, None)
+    tallies = {}
+    for method, (accuracy, *rates) in methods.items():
+        wrong = 1 - accuracy  # the kinds are tn, fp, fn, tp, and two without a label
+        people = 5000 * np.array(
+            [[(1 - r) * accuracy, r * wrong, (1 - r) * wrong, r * accuracy, 0, 0] for r in rates]
+        )
+        tallies[method] = Tally(people, people, people)
+    return choose(list(contenders(task, tallies).values())).method
 
 
 @pytest.mark.parametrize(
     ("others", "expected"),
     [
-        ([("a", 0.80, 0.9, 0.99), ("b", 0.82, 0.85, 0.9)], "b"),
-        ([("a", 0.80, 0.9, 0.99), ("lucky", 0.82, 0.81, 0.55)], "a"),
-        ([("a", 0.80, 0.7, 0.0), ("b", 0.70, 0.75, 0.0)], "b"),
-        ([("a", 0.80, 0.7, 0.0), ("approves all", 0.6, 1.0, 1.0, 0.99)], "a"),
+        ({"a": (0.80, 0.45, 0.5), "b": (0.82, 0.425, 0.5)}, "b"),
+        ({"a": (0.80, 0.45, 0.5), "lucky": (0.82, 0.402, 0.5)}, "a"),
+        ({"a": (0.80, 0.3, 0.5), "b": (0.70, 0.35, 0.5)}, "b"),
+        ({"a": (0.80, 0.35, 0.5), "approves_all": (0.6, 0.99, 0.99)}, "a"),
     ],
 )
 def test_the_most_accurate_that_clearly_meets_the_target_or_else_the_closest(others, expected):
-    baseline = contender("none", 0.85, 0.4, 0.0)
-    assert choose([baseline, *(contender(*other) for other in others)], baseline).method == expected
+    assert chosen(none=(0.85, 0.24, 0.6), **others) == expected
 
 
 def test_no_mitigation_wins_when_it_meets_the_target_and_trails_by_noise():
-    baseline = contender("none", 0.850, 0.9, 0.99)
-    assert choose([baseline, contender("a", 0.851, 0.9, 0.99)], baseline) is baseline
+    assert chosen(none=(0.850, 0.45, 0.5), a=(0.851, 0.45, 0.5)) == "none"
+    assert chosen(none=(0.850, 0.45, 0.5), a=(0.860, 0.45, 0.5)) == "a"
 
 
 def test_fit_reports_the_very_model_it_returns_on_rows_it_never_saw(monkeypatch):
@@ -56,7 +67,7 @@ def test_fit_reports_the_very_model_it_returns_on_rows_it_never_saw(monkeypatch)
 
 def test_auto_does_not_mitigate_where_there_is_no_gap():
     shuffled = X.assign(sex=np.random.default_rng(0).permutation(X["sex"])).drop(columns="race")
-    assert eh.fit(shuffled, Y, "sex", estimator="logistic").data["method"] == "none"
+    assert eh.fit(shuffled, Y, "sex", estimator="logistic").method == "none"
 
 
 def test_one_methods_failure_stops_no_other(monkeypatch):
@@ -71,4 +82,4 @@ def test_one_methods_failure_stops_no_other(monkeypatch):
 
 def test_compare_says_when_no_method_meets_the_target():
     result = eh.compare(X, Y, SENSITIVE, methods=["reweighing"], repeats=1, n_jobs=1)
-    assert result.recommended is None and result.data["finding"].startswith("No method")
+    assert result.recommended is None and result.finding.startswith("No method")

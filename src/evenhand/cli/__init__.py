@@ -18,7 +18,8 @@ from evenhand._version import __version__
 from evenhand.errors import EvenhandWarning, InputError
 
 COMMANDS = ("audit", "fit", "predict", "compare", "examine", "explain", "guide")
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
+INTERRUPTED = 130
 
 
 class _Commands(click.Group):

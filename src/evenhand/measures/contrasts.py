@@ -38,7 +38,8 @@ def contrast(groups: Tally, references: Tally, *, labelled: bool, z: Any = Z95) 
     for name, gap, quotient in zip(
         LABEL_RATES, difference(own, other).unstacked(), ratio(own, other).unstacked(), strict=True
     ):
-        found[f"{name}_gap"], found[f"{name}_ratio"] = gap, quotient
+        found[f"{name}_gap"] = gap
+        found[f"{name}_ratio"] = quotient
     found.update({name: found[f"{rate}_gap"] for name, rate in NAMED_GAPS.items()})
     tpr, fpr = found["tpr_gap"], found["fpr_gap"]
     doubled = difference(tpr, Estimate(-fpr.value, -fpr.high, -fpr.low))

@@ -51,6 +51,8 @@ class Counts:
         return self.sums["people"]
 
     def __add__(self, other: Counts) -> Counts:
+        if not isinstance(other, Counts):
+            return NotImplemented
         if self._meaning() != other._meaning():
             raise InputError(
                 "Only counts with the same sensitive columns, strata, outcomes and weighting add up."

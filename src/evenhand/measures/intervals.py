@@ -67,7 +67,8 @@ class Share:
 
     def wilson(self, z: Any = Z95) -> Estimate:
         """The rates with Wilson's score interval."""
-        rate, spread = self.value, divide(z * z, self.size)
+        rate = self.value
+        spread = divide(z * z, self.size)
         centre = (rate + spread / 2) / (1 + spread)
         half = np.sqrt(np.maximum(spread * rate * (1 - rate), 0) + spread**2 / 4) / (1 + spread)
         return Estimate(rate, np.where(rate == 0, 0, centre - half), np.where(rate == 1, 1, centre + half))

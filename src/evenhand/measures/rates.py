@@ -23,7 +23,8 @@ class Rate(NamedTuple):
     empty: str  #: what a group lacks when the rate is undefined
 
 
-_POSITIVE, _NEGATIVE = ([TP, FN], "favourable labels"), ([FP, TN], "unfavourable labels")
+_POSITIVE = ([TP, FN], "favourable labels")
+_NEGATIVE = ([FP, TN], "unfavourable labels")
 _CHOSEN = ([TP, FP], "labelled favourable decisions")
 _REFUSED = ([TN, FN], "labelled unfavourable decisions")
 _LABELLED = ([TN, FP, FN, TP], "labels")

@@ -33,7 +33,8 @@ def remedies(group: np.ndarray, reference: np.ndarray, everyone: np.ndarray, tar
     own, best = int(group[TP] + group[FP]), int(reference[TP] + reference[FP])
     goal = Fraction(str(target))
     lack = goal * best / other - Fraction(own, size)
-    per_approval, per_refusal = Fraction(1, size), goal / other
+    per_approval = Fraction(1, size)
+    per_refusal = goal / other
     swaps = math.ceil(lack / (per_approval + per_refusal))
     ways = {
         "approve_more": (math.ceil(lack / per_approval), 0),

@@ -35,7 +35,9 @@ class _Hypergeometric:
     """
 
     def __init__(self, size: int, other: int, drawn: int) -> None:
-        self.size, self.other, self.drawn = size, other, drawn
+        self.size = size
+        self.other = other
+        self.drawn = drawn
         self.mode = (size + 1) * (drawn + 1) // (size + other + 2)
         margins = (size, other, drawn, size + other - drawn)
         self.scale = math.fsum(math.lgamma(n + 1) for n in margins) - math.lgamma(size + other + 1)
@@ -52,7 +54,8 @@ class _Hypergeometric:
 
     def test(self, hits: int) -> Fisher:
         """Both p-values of an outcome at or below the mode."""
-        lower, level = self.at_most(hits), self.log_chance(hits) + 1e-9
+        lower = self.at_most(hits)
+        level = self.log_chance(hits) + 1e-9
         if self.log_chance(self.mode) <= level:
             return Fisher(lower, 1.0)
         above = range(self.mode, min(self.size, self.drawn) + 1)

@@ -18,7 +18,9 @@ def across_strata(groups: Share, reference: Share) -> dict[str, Any]:
     both = (groups.size > 0) & (reference.size > 0)
     a, c = groups.effective_hits * both, reference.effective_hits * both
     n1, n0 = groups.size * both, reference.size * both
-    b, d, n = n1 - a, n0 - c, np.where(both, n1 + n0, np.nan)
+    b = n1 - a
+    d = n0 - c
+    n = np.where(both, n1 + n0, np.nan)
 
     def pooled(terms: np.ndarray) -> np.ndarray:
         return np.nansum(terms, axis=1)
@@ -31,7 +33,10 @@ def across_strata(groups: Share, reference: Share) -> dict[str, Any]:
 
     own, other = standardised(a, n1), standardised(c, n0)
     # The variance of the odds ratio is that of Robins, Breslow and Greenland (1986).
-    agree, differ, p, q = a * d / n, b * c / n, (a + d) / n, (b + c) / n
+    agree = a * d / n
+    differ = b * c / n
+    p = (a + d) / n
+    q = (b + c) / n
     r, s = pooled(agree), pooled(differ)
     mixed = divide(pooled(p * differ + q * agree), r * s)
     odds_variance = (divide(pooled(p * agree), r * r) + mixed + divide(pooled(q * differ), s * s)) / 2
@@ -60,7 +65,8 @@ def _breslow_day(
     from scipy.special import chdtrc
 
     informative = (chosen > 0) & (chosen < n1 + n0) & (odds > 0)
-    linear, constant = n0 - chosen + odds * (n1 + chosen), odds * n1 * chosen
+    linear = n0 - chosen + odds * (n1 + chosen)
+    constant = odds * n1 * chosen
     expected = divide(2 * constant, linear + np.sqrt(np.maximum(linear**2 + 4 * (1 - odds) * constant, 0)))
     cells = (expected, n1 - expected, chosen - expected, n0 - chosen + expected)
     terms = (a - expected) ** 2 * sum(divide(1, cell) for cell in cells)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from evenhand.errors import InputError, listing
 from evenhand.groups import distinct
+from evenhand.options import option
 from evenhand.tables import as_frame, is_path
 from evenhand.values import Levels, key
 
@@ -64,10 +65,12 @@ def read_labels(y: Any, favorable: Any, size: int, *, must_know: bool) -> tuple[
     keys = [key(name) for name in levels.names]
     if favorable is None and must_know and keys != [0, 1]:
         raise InputError(
-            f"Say which of {listing(levels.names)} is favourable, as in favorable={levels.names[1]!r}."
+            f"Say which of {listing(levels.names)} is favourable, as in {option('favorable', levels.names[1])}."
         )
     if favorable is not None and key(favorable) not in keys:
-        raise InputError(f"favorable={favorable!r} never occurs in y, which holds {listing(levels.names)}.")
+        raise InputError(
+            f"{option('favorable', favorable)} never occurs in y, which holds {listing(levels.names)}."
+        )
     positive = 1 if favorable is None else keys.index(key(favorable))
     favourable = (labels == positive).astype(np.intp)
     if type(classes[0]) is type(classes[1]) and classes[0] > classes[1]:  # scikit-learn wants them sorted

@@ -21,7 +21,8 @@ UNSAID = {"unsaid": True}  #: metadata of a field that is no option of the comma
 def paths_among(*given: Any) -> list[str]:
     """Those of the arguments that name files. No output may replace one."""
     places = [item.path if isinstance(item, Table) else item for item in given]
-    return [os.path.abspath(os.path.expanduser(place)) for place in places if is_path(place) and place != "-"]
+    files = [place for place in places if isinstance(place, str | os.PathLike) and place != "-"]
+    return [os.path.abspath(os.path.expanduser(place)) for place in files]
 
 
 def _is_typable(value: Any) -> bool:

@@ -50,7 +50,8 @@ def _codes(column: pd.Series) -> np.ndarray:
 
 
 def _unusable(name: str, column: pd.Series, codes: np.ndarray) -> str | None:
-    filled, different = int((codes >= 0).sum()), int(codes.max()) + 1
+    filled = int((codes >= 0).sum())
+    different = int(codes.max()) + 1
     if np.ptp(codes) == 0 and column.nunique(dropna=False) <= 10 and np.ptp(_codes(column)) == 0:
         return "it holds the same value in every row"
     if column.dtype.kind == "M" or (column.dtype.kind == "O" and looks_like_dates(column)):
