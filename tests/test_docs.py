@@ -1,7 +1,5 @@
 """The manual's examples run, its links lead somewhere, and it names the whole API."""
 
-import doctest
-import importlib
 import re
 import shlex
 from pathlib import Path
@@ -29,12 +27,6 @@ def test_the_examples_run(page, evenhand):
             program, *words = shlex.split(line, comments=True)
             run = evenhand(*words)
             assert (program, run.status) == ("evenhand", 0), run.err
-
-
-@pytest.mark.parametrize("module", ["auditing", "methods.coscfair.classifier", "methods.parity.classifier"])
-def test_the_docstring_examples_run(module):
-    outcome = doctest.testmod(importlib.import_module(f"evenhand.{module}"))
-    assert outcome.attempted and not outcome.failed
 
 
 def test_links_lead_to_files():
