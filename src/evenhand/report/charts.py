@@ -28,6 +28,7 @@ LOOKS = {
 }
 SERIES = list(zip("os^DvP", [BLUE, "#c4510a", "#1a7048", "#8b4a9c", GREY, "#946200"], strict=True))
 MOST_SERIES = len(SERIES)
+Points = Sequence[tuple[float | None, float | None]]
 _GROUND = {"facecolor": "white", "edgecolor": "none", "linewidth": 1, "pad": 0.6}
 
 
@@ -56,7 +57,7 @@ def _write(ax: Any, x: float, y: float, text: str, **look: Any) -> None:
     ax.text(x, y, text, **{"size": 9, "weight": "normal", "color": INK, "va": "center", **look})
 
 
-def dots(ax: Any, points: Any, form: str, label: str, colour: str, size: float, **look: Any) -> None:
+def dots(ax: Any, points: Points, form: str, label: str, colour: str, size: float, **look: Any) -> None:
     """A series of (x, y) points, if it has any. ``form`` is matplotlib's: a marker, a line or both."""
     if points:
         x, y = np.array(points, dtype=float).T
@@ -115,39 +116,30 @@ def _name_rows(ax: Any, rows: Sequence[Row], step: float, label: str, style: Sty
         _write(ax, 1, y, row.text, ha="right", color=GREY, **place)
     edges = np.arange(len(rows)) * step - 0.72
     ax.hlines(edges, 0, 1, transform=ax.get_yaxis_transform(), color="#c5ccd5", linewidth=0.6)
-    ax.set(ylim=(len(rows) * step - 0.72, -0.73), yticks=[], xlabel=visible(label))
+    ax.set(ylim=(len(rows) * step - 0.72, -0.73), yticks=[])
     ax.spines["left"].set_visible(False)
-    ticks(ax.xaxis, style)
+    _scale(ax.xaxis, visible(label), style)
 
 
-def lines(
-    ax: Any,
-    series: Mapping[str, Sequence[tuple[float, float | None]]],
-    labels: tuple[str, str],
-    styles: tuple[Style, Style] = (NUMBER, NUMBER),
-) -> None:
-    """Up to ``MOST_SERIES`` lines of (x, y) points. ``labels`` and ``styles`` are for x, then y."""
+def lines(ax: Any, series: Mapping[str, Points], labels: tuple[str, str], style: Style = NUMBER) -> None:
+    """Up to ``MOST_SERIES`` lines of (x, y) points. ``labels`` are for x and y, and ``style`` is for y."""
     for (name, points), (marker, colour) in zip(series.items(), SERIES, strict=False):
         dots(ax, points, f"{marker}-", short(name, 26), colour, 4)
-    axes(ax, labels, styles)
+    _axes(ax, labels, style)
 
 
-def heat_map(
-    ax: Any,
-    rows: Sequence[str],
-    columns: Sequence[str],
-    values: np.ndarray,
-    texts: Mapping[tuple[int, int], Sequence[str]],
-) -> None:
-    """A grid of rates, darker where higher, with a rate, a count and any mark written in each cell."""
+def heat_map(ax: Any, rows: Sequence[str], columns: Sequence[str], cells: Mapping[Any, Any]) -> None:
+    """A grid of rates, darker where higher, from (row, column) to a rate, a count in words and a mark."""
     ax.figure.set_figheight(0.5 + (0.7 if len(rows) < 7 else 0.56) * len(rows))
-    top = np.nanmax(values, initial=1e-9)
-    ax.pcolormesh(values, cmap="Blues", vmin=0, vmax=top * 1.7, edgecolors="white", linewidth=2)
-    for (row, column), (rate, count, mark) in texts.items():
+    values = np.full((len(rows), len(columns)), np.nan)
+    for (row, column), (rate, count, mark) in cells.items():
+        values[row, column] = rate
         y = row + (0.26 if mark else 0.37)
-        _write(ax, column + 0.5, y, rate, ha="center", size=10)
+        _write(ax, column + 0.5, y, f"{rate:.0%}", ha="center", size=10)
         _write(ax, column + 0.5, y + 0.27, count, ha="center", size=8)
         _write(ax, column + 0.5, y + 0.52, mark, ha="center", size=8.5, weight="bold")
+    top = np.nanmax(values, initial=1e-9)
+    ax.pcolormesh(values, cmap="Blues", vmin=0, vmax=top * 1.7, edgecolors="white", linewidth=2)
     for axis, names, width in ((ax.xaxis, columns, 36 // len(columns)), (ax.yaxis, rows, 16)):
         wrapped = [textwrap.fill(short(name, 2 * width), width) for name in names]
         axis.set_ticks(np.arange(len(names)) + 0.5)  # given labels, it would change the warning filters
@@ -163,7 +155,7 @@ def trade_off(ax: Any, target: float) -> None:
     low, high = ax.get_ylim()
     room = max(0.03 - (high - low), 0) / 2  # or a trifling difference would look like a cliff
     ax.set_ylim(low - room, high + room)
-    axes(ax, ("Worst ratio", "Accuracy"), (NUMBER, PERCENT))
+    _axes(ax, ("Worst ratio", "Accuracy"), PERCENT)
 
 
 def name_points(ax: Any, points: Mapping[str, tuple[float, float]]) -> None:
@@ -188,14 +180,14 @@ def name_points(ax: Any, points: Mapping[str, tuple[float, float]]) -> None:
                 break
 
 
-def axes(ax: Any, labels: tuple[str, str], styles: tuple[Style, Style]) -> None:
-    for axis, label, style in zip((ax.xaxis, ax.yaxis), labels, styles, strict=True):
-        axis.set_label_text(short(label, 60))
-        ticks(axis, style)
+def _axes(ax: Any, labels: tuple[str, str], style: Style) -> None:
+    _scale(ax.xaxis, short(labels[0], 60), NUMBER)
+    _scale(ax.yaxis, short(labels[1], 60), style)
 
 
-def ticks(axis: Any, style: Style) -> None:
-    """Round ticks with faint grid lines."""
+def _scale(axis: Any, label: str, style: Style) -> None:
+    """A label and round ticks, with faint grid lines."""
+    axis.set_label_text(label)
     axis.get_major_locator().set_params(nbins=6, steps=[1, 2, 5, 10])
     write = (lambda value: f"{100 * value:zg}%") if style is PERCENT else style.write
     axis.set_major_formatter(lambda value, _: write(round(value, 10)))

@@ -1,9 +1,7 @@
 """The columns of a report's tables: which key each reads, and how its figure is written."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -25,6 +23,9 @@ class Style(NamedTuple):
     write: Callable[[Any], str]
     number_format: str | None = None
     between: str = "–"  #: what joins the ends of an interval
+
+    def text(self, value: Any) -> str:
+        return UNDEFINED if value is None else self.write(value)
 
 
 def _signed(value: float, digits: int) -> str:
@@ -81,7 +82,7 @@ class Column:
     def wordy(self) -> bool:
         return self.style is TEXT
 
-    def ends(self, record: Record) -> list[float | None] | None:
+    def ends(self, record: Record) -> Sequence[float | None] | None:
         """The interval, unless it has no width, as when a group is compared with itself."""
         ends = record.get(f"{self.key}_ci") if self.interval else None
         return ends if ends and ends[0] != ends[1] else None

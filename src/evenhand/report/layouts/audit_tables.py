@@ -1,28 +1,27 @@
-"""An audit's tables of decisions. Each audit table here carries its named groups as ``rows``."""
+"""An audit's tables of decisions."""
 
-from __future__ import annotations
+from collections.abc import Sequence
+from dataclasses import replace
 
-from collections.abc import Callable
-
+from evenhand.auditing.figures import LocalLaw, ScoreSummary
 from evenhand.groups import group_label
 from evenhand.measures.meanings import MEANINGS
 from evenhand.measures.verdicts import PASSES
-from evenhand.report.columns import (
-    COUNT,
-    DECIMAL,
-    P_VALUE,
-    PERCENT,
-    POINTS,
-    SIGNED,
-    TENTHS,
-    VERDICT,
-    YES_NO,
-    Column,
-    Style,
-    ratio_style,
-)
+from evenhand.report.columns import COUNT, POINTS, Column, ratio_style
 from evenhand.report.document import Block, Table, Text
-from evenhand.report.layouts.groups import GROUP, PEOPLE, SELECTED, Data, against, order, parts, title
+from evenhand.report.layouts.groups import (
+    GROUP,
+    PEOPLE,
+    SELECTED,
+    VERDICT,
+    Data,
+    Listing,
+    measures,
+    named,
+    others,
+    parts,
+    quoted,
+)
 
 _WAYS = {
     "approve_more": "select more in this group",
@@ -31,217 +30,167 @@ _WAYS = {
 }
 
 
-def measure(key: str, style: Style) -> Column:
-    return Column(MEANINGS[key].title, key, style)
+def selection(tables: list[Listing], target: float) -> list[Block]:
+    def heading(listing: Listing) -> str:
+        unknown = listing.table.unknown
+        return f"{listing.title}; {unknown:,} unknown, left out" if unknown else listing.title
 
-
-def every_group(data: Data, heading: Callable[[Data], str] = title) -> dict[str, list[Data]]:
-    return parts(data["tables"], heading, lambda table: table["rows"])
-
-
-def other_groups(data: Data) -> dict[str, list[Data]]:
-    """Every group but the reference, for tables that hold only comparisons."""
-    return parts(data["tables"], against, lambda t: [g for g in t["rows"] if g["group"] != t["reference"]])
-
-
-def _with_unknown(table: Data) -> str:
-    return title(table) + f"; {table['unknown']:,} unknown, left out" * bool(table["unknown"])
-
-
-def selection(data: Data) -> list[Block]:
-    columns = [
-        GROUP,
-        PEOPLE,
-        *[Column("Effective size", "effective_n", COUNT, terminal=False)] * ("weight" in data["overall"]),
-        SELECTED,
-        measure("selection_rate", PERCENT),
-        measure("impact_ratio", ratio_style(data["target"])),
-        Column("Verdict", "verdict", VERDICT),
-    ]
+    columns = [GROUP, PEOPLE, SELECTED, *measures("selection_rate", "impact_ratio", target=target), VERDICT]
+    if tables[0].weighted:
+        columns.insert(2, Column("Effective size", "effective_n", COUNT, terminal=False))
+    groups = [group for listing in tables for group in listing.groups]
+    passing = (group.impact_ratio_ci for group in groups if group.verdict == PASSES)
     note = "Ranges are 95% intervals."
-    passing = (group for table in data["tables"] for group in table["groups"] if group["verdict"] == PASSES)
-    if any((group["impact_ratio_ci"] or [1])[0] < data["target"] for group in passing):
+    if any(ends and (ends[0] or 0) < target for ends in passing):
         note += " A ratio's upper end allows for the reference having been picked as the best."
-    if not all(group["sizeable"] for table in data["tables"] for group in table["groups"]):
+    if not all(group.sizeable for group in groups):
         note += " A small group can fail, but is never the best group."
-    if any(table["reference"] != table["groups"][table["best"]]["group"] for table in data["tables"]):
+    if any(listing.table.reference != listing.best.group for listing in tables):
         note += " Ratios are to the named reference; verdicts compare with the best sizeable group."
-    return [Table("Selection by group", columns, every_group(data, _with_unknown), note, complete=True)]
+    return [Table("Selection by group", columns, parts(tables, heading=heading), note, complete=True)]
 
 
-def employment(data: Data) -> list[Block]:
-    columns = [
-        GROUP,
-        Column("Parity difference, points", "parity_difference", POINTS),
-        measure("below_four_fifths", YES_NO),
-        measure("z", DECIMAL),
-        *[measure("p_fisher", P_VALUE)] * ("weight" not in data["overall"]),
-        measure("shortfall", TENTHS),
-    ]
+def employment(tables: list[Listing]) -> list[Block]:
+    tests = measures("z") if tables[0].weighted else measures("z", "p_fisher")
+    gap = Column("Parity difference, points", "parity_difference", POINTS)
+    columns = [GROUP, gap, *measures("below_four_fifths"), *tests, *measures("shortfall")]
     note = "Each test stands alone; unlike the verdicts, it makes no allowance for the other comparisons."
-    return [Table("The four-fifths rule and tests of each gap", columns, other_groups(data), note)]
+    return [Table("The four-fifths rule and tests of each gap", columns, others(tables), note)]
 
 
-def remedies(data: Data) -> list[Block]:
-    def lacking(table: Data) -> list[Data]:
-        return [group for group in table["rows"] if group["remedies"]]
-
-    def counts(table: Data) -> list[Data]:
+def remedies(tables: list[Listing], target: float) -> list[Block]:
+    def counts(listing: Listing) -> list[Data]:
         return [
-            group | {way: fix and max(fix["added"], fix["removed"]) for way, fix in group["remedies"].items()}
-            for group in lacking(table)
+            row | {way: max(fix.added, fix.removed) if fix else None for way, fix in group.remedies.items()}
+            for group, row in zip(listing.groups, listing.rows, strict=True)
+            if group.remedies
         ]
 
-    def costs(table: Data) -> list[Data]:
+    def costs(listing: Listing) -> list[Data]:
         return [
-            {"name": group["name"], "name_note": _WAYS[way], **fix}
-            for group in lacking(table)
-            for way, fix in group["remedies"].items()
+            {"name": group_label(group.group), "name_note": _WAYS[way], **fix.entries}
+            for group in listing.groups
+            for way, fix in (group.remedies or {}).items()
             if fix
         ]
 
-    def towards(table: Data) -> str:
-        return f"{title(table)}, where the best is “{group_label(table['groups'][table['best']]['group'])}”"
+    def towards(listing: Listing) -> str:
+        return f"{listing.title}, where the best is {quoted(listing.best.group)}"
 
-    ways = [Column(words.capitalize(), way, COUNT) for way, words in _WAYS.items()]
+    ways = [GROUP, *(Column(words.capitalize(), way, COUNT) for way, words in _WAYS.items())]
     lost = POINTS._replace(write=lambda value: f"{100 * value:z.2f}")
-    cost = [
-        Column("Selections added", "added", COUNT),
-        Column("Selections removed", "removed", COUNT),
-        Column("Ratio after", "ratio", ratio_style(data["target"])),
-        Column("Accuracy lost, points", "accuracy_cost", lost),
-        Column("F1 lost, points", "f1_cost", lost),
-    ]
+    cost = [GROUP, *(Column(f"Selections {key}", key, COUNT) for key in ("added", "removed"))]
+    cost.append(Column("Ratio after", "ratio", ratio_style(target)))
+    cost += [Column(f"{name} lost, points", f"{name.lower()}_cost", lost) for name in ("Accuracy", "F1")]
+    name = f"The fewest decisions to change for a ratio of {target:g}, in three ways"
+    alone = "Each row stands alone. A swap changes two decisions. This sizes the gap; it is not advice."
+    supposed = (
+        "Costs suppose that correct decisions are the ones changed, and that a decision without a "
+        "label is correct."
+    )
     return [
-        Table(
-            f"The fewest decisions to change for a ratio of {data['target']:g}, in three ways",
-            [GROUP, *ways],
-            parts(data["tables"], towards, counts),
-            "Each row stands alone. A swap changes two decisions. This sizes the gap; it is not advice.",
-        ),
-        Table(
-            "The most that each way can cost",
-            [GROUP, *cost],
-            parts(data["tables"], towards, costs),
-            "Costs suppose that correct decisions are the ones changed, and that a decision without a "
-            "label is correct.",
-        ).tucked(),
+        Table(name, ways, parts(tables, counts, towards), alone),
+        Table("The most that each way can cost", cost, parts(tables, costs, towards), supposed).tucked(),
     ]
 
 
-def strata(data: Data) -> list[Block]:
-    if "strata" not in data["tables"][0]:
-        return []
-
-    def layers(table: Data) -> list[Data]:
+def strata(tables: list[Listing], target: float, columns: Sequence[str]) -> list[Block]:
+    def within(listing: Listing) -> list[Data]:
+        layers = listing.table.strata or ()
         return [
-            {**group, "name": group_label(group["group"]), "stratum": group_label(layer["stratum"])}
-            for layer in table["strata"]
-            for group in layer["groups"]
+            named(group) | {"stratum": group_label(each.stratum)} for each in layers for group in each.groups
         ]
 
-    ratio, by = ratio_style(data["target"]), " and ".join(map(str, data["provenance"]["rules"]["strata"]))
-    pooled = [
-        GROUP,
-        Column("Conditional difference, points", "conditional_parity_difference", POINTS),
-        measure("conditional_impact_ratio", ratio),
-        Column("Mantel-Haenszel odds ratio", "mantel_haenszel_odds_ratio", ratio_style(0), terminal=False),
-        measure("mantel_haenszel_p", P_VALUE),
-        measure("breslow_day_p", P_VALUE),
-    ]
-    each = [GROUP, Column("Stratum", "stratum"), PEOPLE, SELECTED, measure("selection_rate", PERCENT)]
-    each.append(measure("impact_ratio", ratio))
+    if not columns:
+        return []
+    by = " and ".join(map(str, columns))
+    pooled = [GROUP, Column("Conditional difference, points", "conditional_parity_difference", POINTS)]
+    pooled += measures("conditional_impact_ratio", target=target)
+    pooled += measures("mantel_haenszel_odds_ratio", terminal=False)
+    pooled += measures("mantel_haenszel_p", "breslow_day_p")
+    apart = [GROUP, Column("Stratum", "stratum"), PEOPLE, SELECTED]
+    apart += measures("selection_rate", "impact_ratio", target=target)
     return [
-        Table(f"Comparing people of the same {by}", pooled, other_groups(data)),
-        Table(f"Each {by} by itself", each, parts(data["tables"], against, layers)).tucked(),
+        Table(f"Comparing people of the same {by}", pooled, others(tables)),
+        Table(f"Each {by} by itself", apart, parts(tables, within, lambda listing: listing.against)).tucked(),
     ]
 
 
-def errors(data: Data) -> list[Block]:
-    if "tp" not in data["overall"]:
+def errors(tables: list[Listing]) -> list[Table]:
+    if not tables[0].labelled:
         return []
     kinds = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
-    counts = [*(Column(words, key, COUNT) for key, words in kinds.items()), measure("base_rate", PERCENT)]
-    rates = [measure(key, PERCENT) for key in ("tpr", "fpr", "ppv")]
-    rates += [Column(MEANINGS[key].title, key, PERCENT, terminal=False) for key in ("npv", "accuracy")]
-    opposites = [measure(key, PERCENT) for key in ("fnr", "tnr", "fdr", "for")]
-    odds = ["equal_opportunity_difference", "predictive_equality_difference", "average_odds_difference"]
-    gaps = [measure(key, POINTS) for key in [*odds, "equalized_odds_gap"]]
-    rest = [measure(key, POINTS) for key in ("predictive_parity_difference", "accuracy_equality_difference")]
-    rest.append(measure("treatment_equality_difference", SIGNED))
-    groups, others = every_group(data), other_groups(data)
+    counts = [Column(words, key, COUNT) for key, words in kinds.items()] + measures("base_rate")
+    rates = measures("tpr", "fpr", "ppv") + measures("npv", "accuracy", terminal=False)
+    gaps = measures("equal_opportunity_difference", "predictive_equality_difference")
+    gaps += measures("average_odds_difference", "equalized_odds_gap")
+    rest = measures(
+        "predictive_parity_difference", "accuracy_equality_difference", "treatment_equality_difference"
+    )
     points = "Gaps are in percentage points, apart from treatment equality."
     return [
-        Table("Decisions against labels", [GROUP, *counts], groups, terminal=False),
-        Table("Error rates", [GROUP, *rates], groups, "Positive means favourable."),
-        Table("The opposite rates", [GROUP, *opposites], groups).tucked(),
-        Table("Gaps in error rates, in percentage points", [GROUP, *gaps], others, terminal=False),
-        Table("Gaps in how often decisions are right", [GROUP, *rest], others, points).tucked(),
+        Table("Decisions against labels", [GROUP, *counts], parts(tables), terminal=False),
+        Table("Error rates", [GROUP, *rates], parts(tables), "Positive means favourable."),
+        Table("The opposite rates", [GROUP, *measures("fnr", "tnr", "fdr", "for")], parts(tables)).tucked(),
+        Table("Gaps in error rates, in percentage points", [GROUP, *gaps], others(tables), terminal=False),
+        Table("Gaps in how often decisions are right", [GROUP, *rest], others(tables), points).tucked(),
     ]
 
 
-def local_law(data: Data) -> list[Block]:
-    def laid_out(name: str, rate: str, key: str, pick: Callable[[Data], Data]) -> Table:
-        def heading(table: Data) -> str:
-            return f"{against({**table, **pick(table)})}; {table['unknown']:,} of unknown category"
+def local_law(tables: list[Listing], target: float, score: ScoreSummary | None) -> list[Block]:
+    def laid_out(name: str, key: str, counts: list[Column]) -> Table:
+        def law(listing: Listing) -> LocalLaw:
+            found = listing.table.local_law_144
+            return found.scoring if found.scoring and key == "scoring_rate" else found
 
-        def rows(table: Data) -> list[Data]:
-            categories = pick(table)["categories"]
+        def heading(listing: Listing) -> str:
+            reference = quoted(law(listing).reference)
+            return f"{listing.title}, against {reference}; {listing.table.unknown:,} of unknown category"
+
+        def rows(listing: Listing) -> list[Data]:
+            categories = [law(listing).categories[position] for position in listing.order]
             return [
                 {
                     **row,
-                    **category,
-                    key: category["rate"],
-                    "name_note": "under 2%" * category["under_two_percent"],
+                    **each,
+                    key: each["rate"],
+                    "name_note": "under 2%" if each["under_two_percent"] else "",
                 }
-                for row, category in zip(table["rows"], (categories[i] for i in order(table)), strict=True)
+                for row, each in zip(listing.rows, categories, strict=True)
             ]
 
-        columns = [
-            Column("Category", "name"),
-            Column("Applicants", "n", COUNT),
-            *[SELECTED] * (key == "selection_rate"),
-            Column(rate, key, PERCENT, interval=False),
-            Column("Impact ratio", "impact_ratio", ratio_style(data["target"]), interval=False),
-        ]
-        return Table(name, columns, parts(data["tables"], heading, rows), terminal=False, complete=True)
+        figures = [replace(column, interval=False) for column in measures(key, "impact_ratio", target=target)]
+        columns = [Column("Category", "name"), Column("Applicants", "n", COUNT), *counts, *figures]
+        return Table(name, columns, parts(tables, rows, heading), terminal=False, complete=True)
 
-    blocks: list[Block] = [
-        Text(
-            "These tables are laid out for New York City's Local Law 144, which sets no pass mark. Ratios "
-            "are to the highest category that holds 2% of applicants or more, so they can differ from those "
-            "above. A category under 2% may be left out of the ratios; here it is shown and marked.",
-            terminal=False,
-        ),
-        laid_out(
-            "Selection rates by category", "Selection rate", "selection_rate", lambda t: t["local_law_144"]
-        ),
-    ]
-    if "score" in data:
-        name = f"Scoring rates by category: better than the median of {data['score']['median']:g}"
-        blocks.append(laid_out(name, "Scoring rate", "scoring_rate", lambda t: t["local_law_144"]["scoring"]))
-    return blocks
+    text = (
+        "These tables are laid out for New York City's Local Law 144, which sets no pass mark. Ratios "
+        "are to the highest category that holds 2% of applicants or more, so they can differ from those "
+        "above. A category under 2% may be left out of the ratios; here it is shown and marked."
+    )
+    found = [laid_out("Selection rates by category", "selection_rate", [SELECTED])]
+    if score:
+        name = f"Scoring rates by category: better than the median of {score.median:g}"
+        found.append(laid_out(name, "scoring_rate", []))
+    return [Text(text, terminal=False), *found]
 
 
-def undefined(data: Data) -> list[Block]:
+def undefined(tables: list[Listing]) -> list[Table]:
     """Why each n/a has no value. A rate's gap is named only where the rate itself has one."""
 
-    def words(key: str) -> str:
-        return MEANINGS[key].title if key in MEANINGS else f"{MEANINGS[key[:-4]].title} gap"
-
-    def rows(table: Data) -> list[Data]:
-        found = []
-        for group in table["rows"]:
+    def rows(listing: Listing) -> list[Data]:
+        found: list[Data] = []
+        for group in listing.groups:
             reasons: dict[str, list[str]] = {}
-            for key, reason in group["undefined"].items():
-                if key in MEANINGS or (key.endswith("_gap") and key[:-4] not in group["undefined"]):
-                    reasons.setdefault(reason, []).append(words(key))
-            found += [
-                {"name": group["name"], "what": ", ".join(names), "why": why}
-                for why, names in reasons.items()
-            ]
+            for key, reason in group.undefined.items():
+                if key in MEANINGS:
+                    reasons.setdefault(reason, []).append(MEANINGS[key].title)
+                elif key.endswith("_gap") and key[:-4] not in group.undefined:
+                    reasons.setdefault(reason, []).append(f"{MEANINGS[key[:-4]].title} gap")
+            for why, names in reasons.items():
+                found.append({"name": group_label(group.group), "what": ", ".join(names), "why": why})
         return found
 
     columns = [GROUP, Column("Has no value for", "what"), Column("Because", "why")]
     note = "A gap or a test that needs an undefined rate is undefined too."
-    return [Table("Why a figure is n/a", columns, parts(data["tables"], title, rows), note).tucked()]
+    return [Table("Why a figure is n/a", columns, parts(tables, rows), note).tucked()]

@@ -1,7 +1,7 @@
 """What a fitted method found, from its ``details()``."""
 
-from __future__ import annotations
-
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,14 +14,15 @@ from evenhand.report.columns import (
     NUMBER,
     PERCENT,
     UNDEFINED,
-    VERDICT,
     YES_NO,
     Column,
     ratio_style,
 )
 from evenhand.report.document import Block, Plot, Table, Text
-from evenhand.report.layouts.groups import GROUP, PEOPLE, Data
+from evenhand.report.layouts.groups import GROUP, PEOPLE, VERDICT, Data, header, measures, named
 
+_CHOSEN = Column("Chosen", "chosen", YES_NO)
+_CLUSTER_SCORES = ("partition_coefficient", "silhouette")
 _CONSTRAINED = {
     "selection": "selection rates",
     "conditional": "selection rates within each stratum",
@@ -33,59 +34,47 @@ _CONSTRAINED = {
 def blocks(details: Data) -> list[Block]:
     if "frontier" in details:
         return _parity(details)
-    if "cluster_choice" in details:
-        return _coscfair(details)
-    return _plain(details)
+    return _coscfair(details) if "cluster_choice" in details else _plain(details)
 
 
-def _named(records: list[Data]) -> list[Data]:
-    return [{**record, "name": group_label(record["group"])} for record in records]
-
-
-def before_and_after(name: str, title: str, rows: list[Data], sides: dict[str, str], caption: str) -> Plot:
+def before_and_after(
+    name: str, title: str, rows: Sequence[Data], sides: dict[str, str], caption: str
+) -> Plot:
     """Selection rates without and with mitigation. ``sides`` gives the legend for the two keys."""
-    shown = rows
     if len(rows) > charts.MOST_PAIRS:
-        shown = sorted(rows, key=lambda row: -row["n"])[: charts.MOST_PAIRS]
-        caption += f" The {len(shown)} largest of {len(rows):,} groups are shown."
-    marks = [
-        charts.Row(
-            row["name"],
-            [charts.Mark(row[key], row.get(f"{key}_ci"), side) for key, side in sides.items()],
-            " → ".join(UNDEFINED if row[key] is None else f"{row[key]:.0%}" for key in sides),
-        )
-        for row in shown
-    ]
+        caption += f" The {charts.MOST_PAIRS} largest of {len(rows):,} groups are shown."
+        rows = sorted(rows, key=lambda row: -row["n"])[: charts.MOST_PAIRS]
+    drawn = []
+    for row in rows:
+        marks = [charts.Mark(row[key], row.get(f"{key}_ci"), side) for key, side in sides.items()]
+        change = " → ".join(UNDEFINED if row[key] is None else f"{row[key]:.0%}" for key in sides)
+        drawn.append(charts.Row(row["name"], marks, change))
     looks = dict(zip(sides.values(), (charts.LOOKS["before"], charts.LOOKS["after"]), strict=True))
-    return Plot(
-        name, title, partial(charts.intervals, rows=marks, label="Selection rate", looks=looks), caption
-    )
+    draw = partial(charts.intervals, rows=drawn, label="Selection rate", looks=looks)
+    return Plot(name, title, draw, caption)
 
 
 def _parity(details: Data) -> list[Block]:
-    target, changes = details["target"], _named(details["changes"])
-    ratio = ratio_style(target)
+    target = details["target"]
+    changes = [named(change) for change in details["changes"]]
     points = [point for point in details["frontier"] if point["worst_ratio"] is not None]
     sides = {"rate_before": "without mitigation", "rate_after": "with mitigation"}
-    check = {"name": "Kept out of its training", **details["check"]}
-    checked = [Column("Rows", "name"), Column("People", "rows", COUNT)]
-    checked += [Column("Worst ratio", "worst_ratio", ratio), Column("Verdict", "verdict", VERDICT)]
-    checked.append(Column("Refutes the estimate", "refuted", YES_NO))
+    checked = [
+        Column("Rows", "name"),
+        Column("People", "rows", COUNT),
+        *measures("worst_ratio", target=target),
+    ]
+    checked += [VERDICT, Column("Refutes the estimate", "refuted", YES_NO)]
     moved = [GROUP, PEOPLE, *(Column(f"Rate {words}", key, PERCENT) for key, words in sides.items())]
     moved += [Column("Share who gain", "gained", PERCENT), Column("Share who lose", "lost", PERCENT)]
-    path = [Column("Worst ratio", "worst_ratio", ratio), Column("Accuracy", "accuracy", PERCENT)]
-    path += [Column("Share approved", "approved", PERCENT), Column("Chosen", "chosen", YES_NO)]
+    path = [*measures("worst_ratio", "accuracy", "approved", target=target), _CHOSEN]
+    frontier = partial(_frontier, points=points, target=target)
     caption = "Estimated out of fold on the training rows."
     return [
-        Plot(
-            "frontier",
-            "What each ratio costs in accuracy",
-            partial(_frontier, points=points, target=target),
-            caption,
-        ),
+        Plot("frontier", "What each ratio costs in accuracy", frontier, caption),
         before_and_after("gains", "Who gains and who loses", changes, sides, caption),
         Text(_promise(details)),
-        Table("The method's own check", checked, [check]),
+        Table("The method's own check", checked, [{"name": "Kept out of its training", **details["check"]}]),
         Table("Who gains and who loses", moved, changes, f"{caption} Shares are of the whole group."),
         Table("The frontier in figures", path, points).tucked(),
     ]
@@ -116,39 +105,34 @@ def _frontier(ax: Any, points: list[Data], target: float) -> None:
 
 def _coscfair(details: Data) -> list[Block]:
     tried = details["cluster_choice"]
-    cells = [
-        {**cell, "name_note": "favourable label" if cell["favourable"] else "unfavourable label"}
-        for cell in _named(details["cells"])
-        if cell["before"] or cell["after"]
-    ]
+    cells = [cell for cell in details["cells"] if cell["before"] or cell["after"]]
     clusters: dict[str, list[Data]] = {}
     for cell in cells:
-        clusters.setdefault(f"Cluster {cell['cluster']}", []).append(cell)
+        label = "favourable label" if cell["favourable"] else "unfavourable label"
+        clusters.setdefault(f"Cluster {cell['cluster']}", []).append(named(cell, label))
     scores = [
         Column("Clusters", "clusters", COUNT),
-        Column("Partition coefficient", "partition_coefficient", FINE),
+        *(Column(header(key), key, FINE) for key in _CLUSTER_SCORES),
     ]
-    scores += [Column("Silhouette", "silhouette", FINE), Column("Chosen", "chosen", YES_NO)]
     sizes = [GROUP, Column("Rows before", "before", COUNT), Column("Rows after", "after", COUNT)]
-    higher = "Higher scores mean more distinct clusters."
-    choice = Plot("clusters", "The choice of the number of clusters", partial(_choice, tried=tried), higher)
-    count = details["clusters"]
+    count = "1 cluster" if details["clusters"] == 1 else f"{details['clusters']} clusters"
     before, after = (sum(cell[side] for cell in cells) for side in ("before", "after"))
-    return [
-        *[choice] * bool(tried),
-        _cells(cells),
-        Text(
-            f"COSCFair found {count} cluster{'s' * (count != 1)} and, by oversampling within them, went from "
-            f"{before:,} training rows to {after:,}."
-        ),
-        Table("Each number of clusters tried", scores, tried).tucked(),
+    growth = f"went from {before:,} training rows to {after:,}"
+    found: list[Block] = [
+        _cell_sizes(cells),
+        Text(f"COSCFair found {count} and, by oversampling within them, {growth}."),
+        Table("Each number of clusters tried", [*scores, _CHOSEN], tried).tucked(),
         Table("Each cluster's cells before and after", sizes, clusters).tucked(),
     ]
+    higher = "Higher scores mean more distinct clusters."
+    choice = Plot("clusters", "The choice of the number of clusters", partial(_choice, tried=tried), higher)
+    return [choice, *found] if tried else found
 
 
 def _choice(ax: Any, tried: list[Data]) -> None:
-    keys = ("partition_coefficient", "silhouette")
-    series = {key.replace("_", " "): [(each["clusters"], each[key]) for each in tried] for key in keys}
+    series = {
+        header(key).lower(): [(each["clusters"], each[key]) for each in tried] for key in _CLUSTER_SCORES
+    }
     for each in tried:
         if each["chosen"]:
             charts.threshold(ax, each["clusters"], "chosen")
@@ -156,50 +140,49 @@ def _choice(ax: Any, tried: list[Data]) -> None:
     ax.set_xticks([each["clusters"] for each in tried])
 
 
-def _cells(cells: list[Data]) -> Plot:
-    totals: dict[str, dict[str, int]] = {}
+def _cell_sizes(cells: list[Data]) -> Plot:
+    before: Counter[str] = Counter()
+    after: Counter[str] = Counter()
     for cell in cells:
-        name = f"{cell['name']} {'(+)' if cell['favourable'] else '(−)'}"
-        total = totals.setdefault(name, {"before": 0, "after": 0})
-        total.update({side: total[side] + cell[side] for side in total})
-    largest = sorted(totals, key=lambda name: -totals[name]["before"])[: charts.MOST_ROWS]
-    rows = [
-        charts.Row(
-            name,
-            [charts.Mark(n, look=side) for side, n in total.items()],
-            "{before:,} → {after:,}".format(**total),
-        )
-        for name, total in totals.items()
-        if name in largest
-    ]
+        name = f"{group_label(cell['group'])} {'(+)' if cell['favourable'] else '(−)'}"
+        before[name] += cell["before"]
+        after[name] += cell["after"]
+    largest = dict(before.most_common(charts.MOST_ROWS))
+    rows = []
+    for name in (name for name in before if name in largest):
+        marks = [charts.Mark(before[name], look="before"), charts.Mark(after[name], look="after")]
+        rows.append(charts.Row(name, marks, f"{before[name]:,} → {after[name]:,}"))
     caption = "Summed over the clusters. (+) is the favourable label and (−) the other."
-    caption += f" The {len(rows)} largest of {len(totals):,} cells are shown." * (len(rows) < len(totals))
+    if len(rows) < len(before):
+        caption += f" The {len(rows)} largest of {len(before):,} cells are shown."
     draw = partial(charts.intervals, rows=rows, label="Training rows", style=COUNT)
     return Plot("cells", "Cells before and after oversampling", draw, caption)
 
 
 def _plain(details: Data) -> list[Block]:
     """Any other method: a table for each list of subgroups, and one for everything else."""
-
-    def words(value: Any) -> str:
-        if isinstance(value, dict):
-            return "; ".join(f"{key.replace('_', ' ')} {words(item)}" for key, item in value.items())
-        if isinstance(value, list):
-            return ", ".join(map(words, value)) or "none"
-        return UNDEFINED if value is None else NUMBER.write(value) if isinstance(value, float) else str(value)
-
-    def header(key: str) -> str:
-        return key.replace("_", " ").capitalize()
-
-    tables: list[Block] = []
+    tables = []
     rest = []
     for key, value in details.items():
-        if value and isinstance(value, list) and isinstance(value[0], dict) and "group" in value[0]:
+        if (
+            value
+            and isinstance(value, list | tuple)
+            and isinstance(value[0], Mapping)
+            and "group" in value[0]
+        ):
             columns = [Column(header(name), name, NUMBER) for name in value[0] if name != "group"]
-            tables.append(Table(header(key), [GROUP, *columns], _named(value)))
+            tables.append(Table(header(key), [GROUP, *columns], [named(record) for record in value]))
         else:
-            rest.append({"name": header(key), "value": words(value)})
+            rest.append({"name": header(key), "value": _words(value)})
     return [
         Table("What the method found", [Column("Figure", "name"), Column("Value", "value")], rest),
         *tables,
     ]
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key.replace('_', ' ')} {_words(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_words, value)) or "none"
+    return NUMBER.text(value) if value is None or isinstance(value, float) else str(value)

@@ -2,43 +2,41 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from evenhand.report.columns import CHANCE, PERCENT, Column, ratio_style
-from evenhand.report.document import Block, Document, Plot, Section, Table
+from evenhand.report.document import Document, Plot, Section, Table
 from evenhand.report.layouts import details, holdout
-from evenhand.report.layouts.groups import Data
+
+if TYPE_CHECKING:
+    from evenhand.comparison.results import FitResult
 
 
-def layout(data: Data) -> Document:
-    own = details.blocks(data["details"])
+def layout(result: FitResult) -> Document:
+    own = details.blocks(result.details)
+    rates, subgroups = holdout.subgroups(result)
     sections = [
-        Section(
-            "At a glance", [holdout.rates_plot(data), *(block for block in own if isinstance(block, Plot))]
-        ),
-        Section("Baseline and model", holdout.overall(data) + _candidates(data)),
-        Section("Subgroups", holdout.subgroups(data)),
-        Section("Pairs of subgroups", holdout.pairs(data)),
+        Section("At a glance", [rates, *(block for block in own if isinstance(block, Plot))]),
+        Section("Baseline and model", [*holdout.overall(result), _candidates(result)]),
+        Section("Subgroups", subgroups),
+        Section("Pairs of subgroups", holdout.pairs(result)),
         Section("Inside the method", [block for block in own if not isinstance(block, Plot)]),
     ]
-    return holdout.document("A model and its baseline", data, sections, [])
+    return holdout.document("A model and its baseline", result, sections)
 
 
-def _candidates(data: Data) -> list[Block]:
-    rows = [
-        {
-            **{f"test_{key}": candidate["holdout"][key] for key in ("accuracy", "worst_ratio")},
-            **candidate["out_of_fold"],
-            "method_note": "chosen" * candidate["chosen"],
-        }
-        for candidate in data["candidates"]
-    ]
-    ratio = ratio_style(data["target"])
+def _candidates(result: FitResult) -> Table:
+    rows = []
+    for each in result.candidates:
+        tested = {"test_accuracy": each.holdout.accuracy, "test_worst_ratio": each.holdout.worst_ratio}
+        rows.append({**each.out_of_fold, **tested, "method_note": "chosen" if each.chosen else ""})
     columns = [
         Column("Method", "method"),
         Column("Accuracy out of fold", "accuracy", PERCENT),
-        Column("Worst ratio out of fold", "worst_ratio", ratio),
+        Column("Worst ratio out of fold", "worst_ratio", ratio_style(result.target)),
         Column("Chance target holds", "chance", CHANCE),
         Column("Test accuracy", "test_accuracy", PERCENT),
-        Column("Test worst ratio", "test_worst_ratio", ratio),
+        Column("Test worst ratio", "test_worst_ratio", ratio_style(result.target)),
     ]
     note = "The choice used only the out-of-fold figures, from the training rows."
-    return [Table("The candidates", columns, rows, note)]
+    return Table("The candidates", columns, rows, note)

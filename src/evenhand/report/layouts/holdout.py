@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from evenhand.groups import group_label
-from evenhand.report.columns import FINE, PERCENT, POINTS, VERDICT, Column, ratio_style
-from evenhand.report.document import Block, Document, Plot, Section, Table, Text
-from evenhand.report.layouts import audit, audit_tables
-from evenhand.report.layouts.audit_tables import measure
-from evenhand.report.layouts.details import before_and_after
-from evenhand.report.layouts.groups import (
-    GROUP,
-    PEOPLE,
-    Data,
-    favourable,
-    named,
-    order,
-    title,
-)
+from typing import TYPE_CHECKING
 
-_SIDES = ("baseline", "model")
+from evenhand.report.columns import COUNT, PERCENT, VERDICT, Column, ratio_style
+from evenhand.report.document import Block, Document, Plot, Section, Table, Text
+from evenhand.report.layouts import audit, audit_tables, groups
+from evenhand.report.layouts.details import before_and_after
+from evenhand.report.layouts.groups import GROUP, PEOPLE, Data, Listing, measures, parts, quoted
+
+if TYPE_CHECKING:
+    from evenhand.comparison.results import HeldOut, ModelResult
+
+_SIDE = Column("Decisions of", "name")
+_COMPARED = ("selected", "selection_rate", "selection_rate_ci", "impact_ratio", "verdict")
 _HELD_OUT = (
     "The test rows were drawn at random within each subgroup and label, and took no part in training or in "
     "any choice. The baseline is the same learner with no mitigation and without the sensitive columns. The "
@@ -31,161 +27,109 @@ _BLIND = {
 }
 
 
-def document(name: str, data: Data, sections: list[Section], method: list[str]) -> Document:
+def document(name: str, result: ModelResult, sections: list[Section], *method: str) -> Document:
     """A report with its own ``sections`` first, then the model's columns and error rates."""
-    source, rows = data["provenance"], data["rows"]
-    model_audit = data["holdout"]["model"]["audit"]
-    model_audit = {
-        **model_audit,
-        "tables": [{**table, "rows": named(table)} for table in model_audit["tables"]],
+    tables = _listings(result.holdout.model)
+    errors = [table.tucked() for table in audit_tables.errors(tables) + audit_tables.undefined(tables)]
+    columns: list[Block] = [
+        Table("Columns left out", [Column("Column", "column"), Column("Because", "reason")], result.left_out),
+        Text(f"Sensitive: {', '.join(result.sensitive)}.", terminal=False),
+        Text(f"Features: {', '.join(map(str, result.features)) or 'none'}.", terminal=False),
+    ]
+    sides = _sides(result).values()
+    ratio = ratio_style(result.target)
+    facts = {
+        "Method": result.method,
+        "Worst ratio, baseline to model": " → ".join(ratio.text(side.worst_ratio) for side in sides),
+        "Accuracy, baseline to model": " → ".join(PERCENT.text(side.accuracy) for side in sides),
+        "Test rows": f"{result.rows.test:,}",
     }
-    errors = [block.tucked() for block in audit_tables.errors(model_audit) if isinstance(block, Table)]
-    undefined = audit_tables.undefined(model_audit)
-    made = f"evenhand {source['version']}, from {rows['total']:,} rows with seed {source['seed']}"
     return Document(
         name,
-        favourable({"outcome": data["favourable"]}),
-        data["finding"],
-        data["verdict"],
-        [
-            *sections,
-            Section("Columns", _columns(data)),
-            Section("The model's error rates", errors + undefined),
-        ],
-        facts=_facts(data),
-        notes=data["notes"],
-        method=[*method, _HELD_OUT, audit.VERDICTS, audit.SIZEABLE, audit.INTERVALS, audit.LIMITS],
-        provenance={
-            "Made by": f"{made}; fingerprint of the counts {source['fingerprint']}",
-            **({"Rerun": source["command"]} if "command" in source else {}),
-        },
+        groups.favourable({"outcome": result.favourable}),
+        result.finding,
+        result.verdict,
+        [*sections, Section("Columns", columns), Section("The model's error rates", errors)],
+        facts,
+        result.notes,
+        [*method, _HELD_OUT, *audit.METHOD],
+        groups.provenance(result.provenance, result.rows.total),
     )
 
 
-def _facts(data: Data) -> dict[str, str]:
-    def change(column: Column) -> str:
-        return " → ".join(column.cell(data["holdout"][side]).text for side in _SIDES)
-
-    return {
-        "Method": data["method"],
-        "Worst ratio, baseline to model": change(worst_ratio(data)),
-        "Accuracy, baseline to model": change(measure("accuracy", PERCENT)),
-        "Test rows": f"{data['rows']['test']:,}",
-    }
+def _sides(result: ModelResult) -> dict[str, HeldOut]:
+    return {"Baseline": result.holdout.baseline, "Model": result.holdout.model}
 
 
-def worst_ratio(data: Data) -> Column:
-    return measure("worst_ratio", ratio_style(data["target"]))
+def _listings(side: HeldOut) -> list[Listing]:
+    return [Listing(table) for table in side.audit.tables] if side.audit else []
 
 
-def pair_columns(data: Data) -> list[Column]:
-    gaps = (
-        "parity_difference",
-        "average_odds_difference",
-        "equalized_odds_gap",
-        "predictive_parity_difference",
-    )
-    return [measure("impact_ratio", ratio_style(data["target"])), *(measure(key, POINTS) for key in gaps)]
+def pair_columns(target: float) -> list[Column]:
+    gaps = measures("average_odds_difference", "equalized_odds_gap", "predictive_parity_difference")
+    return measures("impact_ratio", "parity_difference", target=target) + gaps
 
 
 def pair_name(pair: Data) -> str:
-    return f"“{group_label(pair['group'])}” against “{group_label(pair['other'])}”"
+    return f"{quoted(pair['group'])} against {quoted(pair['other'])}"
 
 
-def overall(data: Data) -> list[Block]:
-    names = {"baseline": "Baseline", "model": f"Model ({data['method']})"}
-    sides = [{**data["holdout"][side], "name": name} for side, name in names.items()]
-    name, accuracy = Column("Decisions of", "name"), measure("accuracy", PERCENT)
-    main = [
-        name,
-        accuracy,
-        measure("approved", PERCENT),
-        worst_ratio(data),
-        Column("Verdict", "verdict", VERDICT),
-    ]
-    more = [name, measure("balanced_accuracy", PERCENT), measure("f1", FINE), measure("consistency", FINE)]
-    learnt = f"Trained on {data['rows']['train']:,} rows; the learner is {data['learner']}."
-    learnt += f" {_BLIND[data['blind']]}"
+def overall(result: ModelResult) -> list[Table]:
+    rows = [{**side, "name": name} for name, side in _sides(result).items()]
+    rows[1]["name"] += f" ({result.method})"
+    main = [_SIDE, *measures("accuracy", "approved", "worst_ratio", target=result.target), groups.VERDICT]
+    note = f"Trained on {result.rows.train:,} rows; the learner is {result.learner}. {_BLIND[result.blind]}"
+    more = [_SIDE, *measures("balanced_accuracy", "f1", "consistency")]
     return [
-        Table(f"On the {data['rows']['test']:,} test rows", main, sides, learnt),
-        Table("Other measures of the decisions", more, sides),
+        Table(f"On the {result.rows.test:,} test rows", main, rows, note),
+        Table("Other measures of the decisions", more, rows),
     ]
 
 
-def _side_by_side(data: Data, position: int) -> list[Data]:
-    """One audit table's groups, with every figure of the baseline and of the model."""
-    before, after = (data["holdout"][side]["audit"]["tables"][position] for side in _SIDES)
-    rows = []
-    for index, row in zip(order(after), named(after), strict=True):
-        row["name_note"] = "small" * (not row["sizeable"])
-        for side, table in zip(_SIDES, (before, after), strict=True):
-            group = table["groups"][index]
-            row.update({side: group["selection_rate"], f"{side}_ci": group["selection_rate_ci"]})
-            row.update({f"{side}_{key}": group[key] for key in ("selected", "impact_ratio", "verdict")})
-        rows.append(row)
-    return rows
-
-
-def rates_plot(data: Data) -> Plot:
-    table = data["holdout"]["model"]["audit"]["tables"][-1]
-    sides = {side: side for side in _SIDES}
+def subgroups(result: ModelResult) -> tuple[Plot, list[Table]]:
+    """Each group under the baseline and under the model: a plot of the last table, and all the figures."""
+    tables = _listings(result.holdout.model)
+    for before, after in zip(_listings(result.holdout.baseline), tables, strict=True):
+        for position, group, row in zip(after.order, after.groups, after.rows, strict=True):
+            row["name_note"] = "" if group.sizeable else "small"
+            for side, figures in zip(_sides(result), (before.table.groups[position], group), strict=True):
+                row.update({f"{side} {key}": figures[key] for key in _COMPARED})
+    rates = [GROUP, PEOPLE]
+    ratios = [GROUP]
+    for side in _sides(result):
+        rates.append(Column(f"{side} selects", f"{side} selected", COUNT))
+        rates.append(Column(f"{side} rate", f"{side} selection_rate", PERCENT))
+        ratios.append(Column(f"{side} ratio", f"{side} impact_ratio", ratio_style(result.target)))
+        ratios.append(Column(f"{side} verdict", f"{side} verdict", VERDICT))
+    legend = {f"{side} selection_rate": side.lower() for side in _sides(result)}
     caption = "On the test rows. Lines are 95% intervals."
-    return before_and_after(
-        "rates", f"Before and after, by {title(table)}", _side_by_side(data, -1), sides, caption
+    plot = before_and_after(
+        "rates", f"Before and after, by {tables[-1].title}", tables[-1].rows, legend, caption
     )
-
-
-def subgroups(data: Data) -> list[Table]:
-    tables = data["holdout"]["model"]["audit"]["tables"]
-    tables = [{**table, "rows": _side_by_side(data, position)} for position, table in enumerate(tables)]
-    ratio = ratio_style(data["target"])
-    rates = [Column(f"{side.capitalize()} rate", side, PERCENT) for side in _SIDES]
-    counts = [Column(f"{side.capitalize()} selects", f"{side}_selected", PEOPLE.style) for side in _SIDES]
-    ratios = [Column(f"{side.capitalize()} ratio", f"{side}_impact_ratio", ratio) for side in _SIDES]
-    verdicts = [Column(f"{side.capitalize()} verdict", f"{side}_verdict", VERDICT) for side in _SIDES]
-    groups = audit_tables.every_group({"tables": tables})
-    return [
+    own = "Each side's ratios are to its own best sizeable group."
+    return plot, [
         Table(
             "Selection rates on the test rows",
-            [GROUP, PEOPLE, counts[0], rates[0], counts[1], rates[1]],
-            groups,
+            rates,
+            parts(tables),
             "Ranges are 95% intervals.",
             complete=True,
         ),
-        Table(
-            "Ratios and verdicts on the test rows",
-            [GROUP, ratios[0], verdicts[0], ratios[1], verdicts[1]],
-            groups,
-            "Each side's ratios are to its own best sizeable group.",
-        ),
+        Table("Ratios and verdicts on the test rows", ratios, parts(tables), own),
     ]
 
 
-def pairs(data: Data) -> list[Block]:
-    columns = [Column("Decisions of", "name"), *pair_columns(data)]
-    extreme = [{**data["holdout"][side], "name": side.capitalize()} for side in _SIDES]
-    every = {
-        side.capitalize(): [{**pair, "name": pair_name(pair)} for pair in data["holdout"][side]["pairs"]]
-        for side in _SIDES
-    }
+def pairs(result: ModelResult) -> list[Block]:
+    columns = pair_columns(result.target)
+    sides = _sides(result).items()
+    extreme = [{**side, "name": name} for name, side in sides]
+    every = {name: [{**pair, "name": pair_name(pair)} for pair in side.pairs or ()] for name, side in sides}
     points = "Gaps are in percentage points."
     which = "These sizeable subgroups have the lowest and the highest share of favourable labels."
-    order_note = (
-        "The one with the lower share of favourable labels comes first. Of many, the largest are paired."
-    )
+    order = "The one with the lower share of favourable labels comes first. Of many, the largest are paired."
     return [
-        Table(pair_name(data["pair"]), columns, extreme, f"{which} {points}"),
+        Table(pair_name(result.pair), [_SIDE, *columns], extreme, f"{which} {points}"),
         Table(
-            "Every pair of subgroups", [Column("Pair", "name"), *columns[1:]], every, f"{order_note} {points}"
+            "Every pair of subgroups", [Column("Pair", "name"), *columns], every, f"{order} {points}"
         ).tucked(),
-    ]
-
-
-def _columns(data: Data) -> list[Block]:
-    return [
-        Table(
-            "Columns left out", [Column("Column", "column"), Column("Because", "reason")], data["left_out"]
-        ),
-        Text(f"Sensitive: {', '.join(data['sensitive'])}.", terminal=False),
-        Text(f"Features: {', '.join(map(str, data['features'])) or 'none'}.", terminal=False),
     ]
