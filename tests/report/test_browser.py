@@ -76,7 +76,7 @@ def test_the_slider_shows_what_an_audit_at_that_cut_off_finds(visit, people, sco
             slider.locator("input").fill(str(step))
             rules.add(rule := slider.locator("output").inner_text())
             rows = slider.locator("tbody tr").all_inner_texts()
-            for row, group in zip(rows, audit(rule).data["tables"][position]["groups"], strict=True):
+            for row, group in zip(rows, audit(rule).tables[position].groups, strict=True):
                 name, *cells = row.split("\t")
                 n, selected, rate, ratio = (float(re.match(r"[\d.]+", cell)[0]) for cell in cells)
                 assert name == ", ".join(group["group"].values())

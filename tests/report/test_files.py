@@ -1,3 +1,4 @@
+import dataclasses
 import html
 import io
 import re
@@ -9,8 +10,8 @@ from markdown_it import MarkdownIt
 from matplotlib._pylab_helpers import Gcf
 
 import evenhand as eh
-from evenhand import report
 from evenhand.report.columns import visible
+from evenhand.results import Result
 
 
 def saved(result, path):
@@ -29,7 +30,7 @@ def test_the_page_starts_with_the_finding_and_holds_no_person_or_address(full):
     assert "person-" not in page
     assert not re.search(r"https?:|\b(fair|compliant|complies)\b", page)
     assert "laid out for New York City" in page
-    assert full.data["provenance"]["fingerprint"] in page
+    assert full.provenance.fingerprint in page
 
 
 def test_the_same_result_gives_the_same_page(hires, tmp_path):
@@ -102,14 +103,34 @@ def test_degenerate_audits_never_show_a_missing_value_as_one(people, change, set
     assert not re.search(r"\b(nan|None)\b", text)
 
 
-def test_an_unknown_ending_and_an_input_are_refused(hires, tmp_path):
+def test_an_unknown_ending_is_refused(hires, tmp_path):
     with pytest.raises(eh.InputError, match=r"\.html, \.xlsx or \.md"):
         hires.save(tmp_path / "a.pdf")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("write", ["save", "to_html"])
+def test_a_report_never_replaces_the_file_that_was_audited(people, write, tmp_path):
     source = tmp_path / "in.xlsx"
-    source.write_text("kept")
+    people.to_excel(source, index=False)
+    before = source.read_bytes()
+    result = eh.audit(source, "sex", "good=1")
     with pytest.raises(eh.InputError, match="also an input"):
-        report.save(hires, source, [source])
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
+        getattr(result, write)(source)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_a_layout_goes_by_type_so_a_subclass_has_its_parents(hires):
+    class Reviewed(type(hires)):
+        pass
+
+    class Unheard(Result):
+        pass
+
+    fields = {field.name: getattr(hires, field.name) for field in dataclasses.fields(hires)}
+    assert repr(Reviewed(**fields)) == repr(hires)
+    with pytest.raises(TypeError, match="no layout for the result Unheard"):
+        Unheard(finding="").to_html()
 
 
 def test_the_main_plot_draws_the_rates_and_the_target_without_pyplot(hires):

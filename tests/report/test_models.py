@@ -1,10 +1,11 @@
 """The reports of fits and comparisons, and the methods' own plots."""
 
-import copy
+from dataclasses import replace
 
 import pytest
 
 import evenhand as eh
+from evenhand.comparison.results import LeftOut
 from evenhand.report.document import Table
 from evenhand.report.layouts import lay_out
 
@@ -21,22 +22,20 @@ def cells(result, title):
 def test_a_fit_puts_each_subgroup_of_the_baseline_beside_the_models(fitted):
     shown = cells(fitted, "Selection rates")
     for side in ("baseline", "model"):
-        for group in fitted.data["holdout"][side]["audit"]["tables"][-1]["groups"]:
+        for group in fitted.holdout[side].audit.tables[-1].groups:
             row = shown[", ".join(group["group"].values())]
             assert row[f"{side.capitalize()} rate"] == f"{group['selected'] / group['n']:.1%}"
     assert list(cells(fitted, "The candidates")) == ["none", "coscfair", "parity"]
 
 
 def test_a_fit_says_which_columns_were_left_out_and_why(fitted):
-    result = copy.copy(fitted)
-    result.data = {**fitted.data, "left_out": [{"column": "person", "reason": "it names each row"}]}
+    result = replace(fitted, left_out=[LeftOut(column="person", reason="it names each row")])
     assert "person  it names each row" in repr(result)
 
 
 def test_a_comparison_shows_spread_blindness_and_failures(compared):
-    result = copy.copy(compared)
-    failure = {"method": "lfr", "error": "MemoryError: too large", "baseline": False, "notes": []}
-    result.data = {**compared.data, "methods": [*compared.data["methods"], failure]}
+    failure = replace(compared.methods[-1], method="lfr", error="MemoryError: too large", measures={})
+    result = replace(compared, methods=[*compared.methods, failure])
     shown = cells(result, "Each method")
     assert (shown["reweighing"]["Blind"], shown["reject-option"]["Blind"]) == ("yes", "no")
     assert f"(±{100 * compared.table.loc['none', 'accuracy_sd']:.1f})" in repr(result)

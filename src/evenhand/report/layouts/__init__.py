@@ -26,7 +26,7 @@ def lay_out(result: Result) -> Document:
     """The result's document, less its empty parts. A subclass is laid out as its parent is."""
     known = [cls.__name__ for cls in type(result).__mro__ if cls.__name__ in LAYOUTS]
     if not known:
-        raise TypeError(f"There is no layout for a {type(result).__name__}.")
+        raise TypeError(f"There is no layout for the result {type(result).__name__}.")
     module, function = LAYOUTS[known[0]]
     layout = getattr(importlib.import_module(f"{__name__}.{module}"), function)
     document = layout(result.entries if "data" in inspect.signature(layout).parameters else result)
