@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -119,3 +121,43 @@ def test_a_complete_graph_has_a_path_for_every_subset_of_its_middle(size):
 def test_a_bad_graph_is_refused(world, graph, message):
     with pytest.raises(eh.InputError, match=message):
         eh.counterfactuals(world, graph, {"sex": "M"})
+
+
+def test_a_flip_test_is_a_result_and_a_mapping_by_attribute(tmp_path):
+    frame = pd.DataFrame({"sex": ["F", "M"] * 10, "finding": ["a"] * 10 + ["b"] * 10, "points": range(20)})
+    found = eh.flip_test(Rule(lambda f: f.points >= np.where(f.sex == "M", 8, 12)), frame, ["sex", "finding"])
+    assert found.finding == "Changing sex alone changes 20.0% of decisions."
+    assert {name: found[name].changed for name in found} == {"sex": 4, "finding": 0}
+    assert len(found) == 2 and "points" not in found
+    assert json.loads(json.dumps(found.to_dict()))["attributes"]["sex"]["moves"][0]["from"] == "M"
+    assert repr(found).startswith("Favourable decision: the model predicts 1.\nChanging sex alone")
+    found.save(tmp_path / "flips.md")
+    assert "F to M" in (tmp_path / "flips.md").read_text()
+
+
+def test_a_flip_test_of_one_group_says_that_it_compared_nothing():
+    found = eh.flip_test(Rule(lambda f: f.x > 1), pd.DataFrame({"sex": "F", "x": range(4)}), "sex")
+    assert found.finding.startswith("Nobody could be moved")
+    assert found["sex"].share is None
+
+
+def test_causal_paths_are_a_result():
+    edges = "sex -> job -> pay; sex -> name -> pay; sex -> pay; race -> job"
+    found = eh.causal_paths(edges, ["sex", "race"], "pay", resolving="job", proxies="name")
+    assert found.finding == "The graph has 2 unresolved paths. Paths that pass a proxy: 1."
+    assert list(found) == ["sex", "race"]
+    paths = found["race"]["paths"]
+    assert (len(paths), paths[0]["path"]) == (1, ("race", "job", "pay"))
+    assert found.to_dict()["outcome"] == "pay"
+    assert "sex -> name -> pay" in repr(found)
+
+
+def test_counterfactual_fairness_is_a_result_that_names_what_the_graph_lacks(world, tmp_path):
+    frame = world.assign(race=np.where(world.talent > 0, "A", "B"))
+    found = eh.counterfactual_fairness(Rule(lambda f: f.pay > 1), frame, ["sex", "race"], GRAPH)
+    assert found.finding.startswith("Changing sex with all that it causes changes 2")
+    assert found["equations"] == found.to_dict()["equations"] == {"school": "linear", "pay": "linear"}
+    assert list(found["attributes"]) == ["sex"]
+    assert found.notes == ("The graph says nothing of 'race'.",)
+    found.save(tmp_path / "changes.html")
+    assert "rest on assumptions" in (tmp_path / "changes.html").read_text("utf-8")

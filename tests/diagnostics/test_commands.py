@@ -21,14 +21,85 @@ def german(tmp_path_factory):
     return data, model, folder
 
 
-def test_examine_prints_what_python_returns(german):
-    data, model, folder = german
-    words = ["--sensitive", "sex", "--label", data.label, "--model", folder / "model.evenhand"]
-    printed = json.loads(run("examine", folder / "people.csv", *words, "--graph", "sex -> job", "--json"))
-    expected = eh.examine(data.frame, ["sex"], label=data.label, model=model, graph="sex -> job").to_dict()
-    assert printed["provenance"].pop("command").startswith("evenhand examine")
-    assert printed == expected
+def printed(*words):
+    return json.loads(run(*words, "--json"))
+
+
+@pytest.fixture(params=["file", "bundled"])
+def source(request, german):
+    """The same people as a command's words and as a function's argument."""
+    data, _, folder = german
+    if request.param == "bundled":
+        return ["--dataset", "german"], data
+    return [folder / "people.csv"], folder / "people.csv"
+
+
+def test_examine_prints_what_python_returns_and_its_command_repeats_it(german, source):
+    data, _, folder = german
+    words, table = source
+    path = folder / "model.evenhand"
+    options = ["--sensitive", "sex", "--label", data.label, "--model", path, "--graph", "sex -> job"]
+    result = eh.examine(
+        table, "sex", label=data.label, model=path, graph="sex -> job", drop="purpose", seed=3
+    )
+    expected = result.to_dict()
+    assert printed("examine", *words, *options, "--drop", "purpose", "--seed", 3, "--jobs", 1) == expected
+    assert printed(*shlex.split(result.provenance.command)[1:]) == expected
     assert all(expected[part] for part in ("subgroups", "proxies", "individuals", "flip_test", "causes"))
+
+
+def test_a_model_in_memory_gives_the_same_figures_and_no_command(german):
+    data, model, folder = german
+    saved = eh.examine(data, model=folder / "model.evenhand", only="flip_test")
+    held = eh.examine(data.frame, data.sensitive, label=data.label, model=model, only="flip_test")
+    assert saved.flip_test == held.flip_test == eh.flip_test(folder / "model.evenhand", data).attributes
+    assert held.flip_test["sex"].changed > 0
+    assert held.provenance.command is None
+    turned = eh.examine(data, model=folder / "model.evenhand", favorable=0, only="data")
+    assert turned.provenance.command is None
+
+
+def test_explain_prints_what_python_returns(german, source):
+    words, table = source
+    path = german[2] / "model.evenhand"
+    expected = eh.explain(path, table, row=2, changes={"duration_months": 6, "job": None}).to_dict()
+    assert (
+        printed("explain", path, *words, "--row", 2, "--set", "duration_months=6", "--set", "job=")
+        == expected
+    )
+    assert expected["what_if"] and expected["similar"]
+
+
+def test_guide_prints_what_python_returns(german, source):
+    words, table = source
+    label = german[0].label
+    expected = eh.guide(table, labels="doubtful", explained=True, sensitive="sex", label=label).to_dict()
+    answers = ["--labels", "doubtful", "--explained", "yes"]
+    assert printed("guide", *words, *answers, "--sensitive", "sex", "--label", label) == expected
+    assert expected["base_rates"]["lowest"] == {"group": {"sex": "female"}, "rate": 201 / 310}
+
+
+@pytest.mark.parametrize("verb", ["examine", "explain", "guide", "flip_test"])
+def test_no_report_replaces_the_file_that_it_is_about(german, tmp_path, verb):
+    data, model, _ = german
+    path = tmp_path / "people.xlsx"
+    data.frame[:40].to_excel(path, index=False)
+    before = path.read_bytes()
+    result = {
+        "examine": lambda: eh.examine(path, "sex", only="data"),
+        "explain": lambda: eh.explain(model, path, row=1),
+        "guide": lambda: eh.guide(path, labels="none"),
+        "flip_test": lambda: eh.flip_test(model, path, "sex"),
+    }[verb]()
+    with pytest.raises(eh.InputError, match="input"):
+        result.save(path)
+    assert path.read_bytes() == before
+
+
+def test_an_error_names_the_keyword_in_python_and_the_flag_in_the_shell(german):
+    with pytest.raises(eh.InputError, match="give model=") as refused:
+        eh.examine(german[0], only="flip_test")
+    assert refused.value.in_shell.endswith("give --model.")
 
 
 def test_explain_edits_one_row(german):
@@ -43,10 +114,10 @@ def test_explain_edits_one_row(german):
         "--set",
         "job=",
     ]
-    printed = json.loads(run("explain", *words, "--json"))
-    assert printed["rows"][0]["score"] == model.predict_proba(data.X)[1, 1]
-    assert printed["what_if"]["score"] == model.predict_proba(data.X.assign(sex="male", job=None))[1, 1]
-    assert model.predict(data.X)[printed["similar"]["row"] - 1] != model.predict(data.X)[1]
+    found = printed("explain", *words)
+    assert found["rows"][0]["score"] == model.predict_proba(data.X)[1, 1]
+    assert found["what_if"]["score"] == model.predict_proba(data.X.assign(sex="male", job=None))[1, 1]
+    assert model.predict(data.X)[found["similar"]["row"] - 1] != model.predict(data.X)[1]
 
 
 def test_guide_takes_typed_answers_or_options():

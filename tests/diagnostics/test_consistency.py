@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
-from evenhand import InputError
+from evenhand import InputError, consistency
 from evenhand.diagnostics.consistency import Neighbours
 from evenhand.predictor.encoding import Encoder
 
@@ -62,6 +62,18 @@ def test_counting_oneself_matches_scikit_learn():
     assert neighbours(frame, include_self=True).consistency(decisions).value == pytest.approx(expected)
 
 
+def test_counting_oneself_matches_aif360():
+    from aif360.sklearn.metrics import consistency_score
+
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(
+        {"x": rng.random(500), "y": rng.normal(size=500), "job": rng.choice(list("abc"), 500)}
+    )
+    decisions = (rng.random(500) < frame.x).astype(int)
+    value, low, high = consistency(frame, decisions, include_self=True)
+    assert low == value == high == pytest.approx(consistency_score(points(frame), decisions, n_neighbors=5))
+
+
 def test_sampled_intervals_cover_the_exact_value_in_any_row_order():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.random(2000), "y": rng.random(2000)})
@@ -75,8 +87,8 @@ def test_sampled_intervals_cover_the_exact_value_in_any_row_order():
 
 def test_twins_with_unlike_scores_are_the_worst_pair():
     frame = pd.DataFrame({"x": [0, 50, 50, 99, 100]})
-    pairs = neighbours(frame, k=1).unlike_pairs(np.array([0.5, 0.1, 0.9, 0.6, 0.3]))
-    assert [pair["rows"] for pair in pairs] == [[2, 1], [3, 4]]
+    pairs = neighbours(frame, k=1).unlike_pairs(np.array([0.5, 0.1, 0.9, 0.6, 0.3]), np.arange(5))
+    assert [pair["rows"] for pair in pairs] == [(2, 1), (3, 4)]
     assert (pairs[1]["distance"], pairs[1]["gap"]) == pytest.approx((0.01, 0.3))
 
 

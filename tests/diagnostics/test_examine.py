@@ -1,4 +1,7 @@
 import json
+import pickle
+import threading
+from dataclasses import FrozenInstanceError
 
 import numpy as np
 import pandas as pd
@@ -131,7 +134,7 @@ def test_a_degenerate_table_finds_nothing_and_still_reports(columns):
     [
         ({"only": "flip_test"}, "needs a model"),
         ({"only": "proxy"}, "Did you mean 'proxies'"),
-        ({"resolving": "pay"}, "give the graph"),
+        ({"resolving": "pay"}, "give graph= too"),
         ({"graph": "sex -> pay"}, "must lead to the decision"),
         ({"decision": "sex=F"}, "both sensitive and the decision"),
     ],
@@ -146,3 +149,36 @@ def test_consistency_leaves_out_the_sensitive_columns():
     assert eh.consistency(frame, ["no", "yes"] * 2, sensitive="sex", k=1).value == 0
     assert eh.consistency(frame, ["no", "yes"] * 2, k=1).value == 1
     assert eh.consistency(frame, ["no"] * 4, k=1).value == 1
+
+
+def test_consistency_takes_a_sensitive_measurement_and_a_bundled_data_set():
+    frame = pd.DataFrame({"age": np.arange(40) * 7 % 41 + 20, "x": np.arange(40) // 2})
+    assert eh.consistency(frame, frame.x % 2, sensitive="age", k=1).value == 1
+    data = eh.datasets.load("german")
+    assert eh.consistency(data, data.y) == eh.consistency(data.X.drop(columns=data.sensitive), data.y)
+
+
+def test_an_examination_is_typed_and_frozen_all_the_way_down(staff, result):
+    cell = result.data.cells[0]
+    assert cell.n == staff.groupby(["sex", "race"]).size().max()
+    assert result.causes.paths["sex"].paths[0].path == ("sex", "height", "hired")
+    with pytest.raises(FrozenInstanceError):
+        result.predictability[0].features[0].auc = 0.5
+    with pytest.raises(TypeError):
+        cell.group["sex"] = "X"
+    assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
+
+
+def test_no_figure_depends_on_the_number_of_jobs(staff):
+    found = (eh.examine(staff, ["sex", "race"], "hired=yes", label="pay>0", n_jobs=n) for n in (1, 3))
+    assert next(found).to_dict() == next(found).to_dict()
+
+
+def test_one_job_starts_no_thread(staff, monkeypatch):
+    started = []
+    start = threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: started.append(thread) or start(thread))
+    eh.examine(staff, "sex", "hired=yes", n_jobs=1)
+    assert not started
+    eh.examine(staff, "sex", "hired=yes", n_jobs=2)
+    assert started

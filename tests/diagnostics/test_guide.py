@@ -5,7 +5,7 @@ import pytest
 
 import evenhand as eh
 from evenhand.diagnostics.guidance import QUESTIONS
-from evenhand.methods.parity.constraints import CONSTRAINTS
+from evenhand.measures.goal import NAMES
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_answers_lead_to_a_measure(answers, measure):
 def test_every_set_of_answers_gives_advice_and_credit():
     for answers in itertools.product(*(question.answers for question in QUESTIONS.values())):
         data = eh.guide(**dict(zip(QUESTIONS, answers, strict=True))).to_dict()
-        assert data["method"] is None if answers[0] == "none" else data["method"]["constraint"] in CONSTRAINTS
+        assert data["method"] is None if answers[0] == "none" else data["method"]["constraint"] in NAMES
         assert "Makhlouf" in data["notes"][0]
 
 
@@ -46,3 +46,8 @@ def test_conflicts_are_named_when_base_rates_differ(repaid, differ):
 def test_an_unknown_answer_is_refused():
     with pytest.raises(eh.InputError, match="Did you mean 'trusted'"):
         eh.guide(labels="trust")
+
+
+def test_a_table_in_memory_needs_its_label():
+    with pytest.raises(eh.InputError, match="label='repaid=Yes'"):
+        eh.guide(pd.DataFrame({"sex": ["F", "M"]}), labels="trusted", sensitive="sex")

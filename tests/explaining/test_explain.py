@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
 import evenhand as eh
+from evenhand.explaining import explanation
 from evenhand.methods.registry import METHODS, make_method
 
 
@@ -140,6 +142,7 @@ def test_an_edit_and_the_nearest_other_decision(logistic):
         ({"row": 1, "changes": {"job": "clerc"}}, "Did you mean 'clerk'"),
         ({"row": 1, "changes": {"income": "lots"}}, "must hold numbers"),
         ({"row": 1, "changes": {"incom": 3}}, "no column"),
+        ({"row": 1, "changes": "income>3"}, "changes={'hours': 40}"),
     ],
 )
 def test_bad_requests_are_refused(loans, logistic, settings, message):
@@ -150,3 +153,32 @@ def test_bad_requests_are_refused(loans, logistic, settings, message):
 def test_a_model_from_elsewhere_needs_a_background(loans):
     with pytest.raises(eh.InputError, match="background="):
         eh.explain(Linear(), loans[0])
+
+
+def test_rows_are_frozen_records_that_agree_with_the_frames(loans, logistic):
+    result = eh.explain(logistic, loans[0][:30])
+    assert [row.row for row in result.rows[-2:]] == [29, 30]
+    assert [row.decision for row in result.rows] == logistic.predict(loans[0][:30]).tolist()
+    assert [list(row.reasons) for row in result.rows] == result.reasons
+    before = result.to_dict()
+    frame = result.contributions
+    assert {factor.column: factor.contribution for factor in result.rows[4].factors} == frame.loc[5].to_dict()
+    frame.iloc[:] = 0
+    with pytest.raises(AttributeError):
+        result.rows.scores = ()
+    assert pickle.loads(pickle.dumps(result)).to_dict() == before
+
+
+def test_many_rows_are_explained_and_printed_without_a_record_for_each_value(loans, logistic, monkeypatch):
+    monkeypatch.setattr(explanation, "Contribution", None)
+    result = eh.explain(logistic, loans[0])
+    refused = (logistic.predict(loans[0]) == "refused").sum()
+    assert f"{refused} of 1,200 decisions are unfavourable" in repr(result)
+    assert result.contributions.shape == (1_200, 3)
+
+
+def test_a_model_from_elsewhere_is_explained_from_a_file(tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 6)).round(2)).add_prefix("c")
+    X.to_csv(tmp_path / "rows.csv", index=False)
+    found, expected = (eh.explain(Linear(), rows, row=3, background=X) for rows in (tmp_path / "rows.csv", X))
+    assert found.to_dict() == expected.to_dict()

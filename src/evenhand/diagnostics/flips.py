@@ -1,111 +1,210 @@
 """How many decisions change with a sensitive value: alone (the flip test), or with all that it causes."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evenhand.auditing.records import records
+from evenhand.diagnostics.finding import flips_in_words
 from evenhand.diagnostics.graph import Graph
+from evenhand.diagnostics.request import ExamineRequest
+from evenhand.diagnostics.results import CounterfactualFairness, CounterfactualFlips, Flips, FlipTest, Move
 from evenhand.diagnostics.scorer import Scorer
-from evenhand.diagnostics.structural import ASSUMPTIONS, StructuralModel, as_categories
-from evenhand.groups import Subgroups
+from evenhand.diagnostics.structural import ASSUMPTIONS, StructuralModel
+from evenhand.errors import listing
 from evenhand.measures.intervals import Share
+from evenhand.measures.records import records
 from evenhand.methods.base import FairClassifier
-from evenhand.preparing.inputs import to_frame
+from evenhand.preparing import prepare
+from evenhand.preparing.people import People
+from evenhand.preparing.request import Names
 from evenhand.progress import track
-from evenhand.rules import sensitive_rules
-
-Score = Callable[[pd.DataFrame], np.ndarray]
+from evenhand.results import Favourable, Provenance
 
 MOST_ROWS = 50_000  #: a longer table is sampled
 MOST_VALUES = 10  #: people are moved to this many of an attribute's largest groups
 
 
 def flip_test(
-    model: Any, X: Any, sensitive: str | Sequence[str], *, favorable: Any = None, seed: int = 0
-) -> dict[str, dict[str, Any]]:
-    """For each attribute, the share of people whose decision changes if only that value does.
+    model: Any, X: Any, sensitive: Names | None = None, *, favorable: Any = None, seed: int = 0
+) -> FlipTest:
+    """Count the people whose decision changes if only a sensitive value does.
 
-    ``model`` is anything with ``predict``. For a rule such as ``age>25``, people get the commonest value
-    on the other side. A model that never reads the attribute has no flips, whatever proxies it uses.
+    For a rule such as ``age>25``, people get the commonest value on the other side. A model that never
+    reads the attribute has no flips, whatever proxies it uses.
+
+    Parameters
+    ----------
+    model : estimator or path
+        Anything with ``predict``, or a saved model.
+    X : table, path or Dataset
+        The people, with their sensitive columns.
+    sensitive : str or sequence of str, optional
+        Column rules such as ``"race"`` or ``"age>25"``. Only a bundled data set needs none.
+    favorable : object, optional
+        The model's favourable class, if it is from elsewhere and does not predict 0 and 1.
+    seed : int, default=0
+        It picks the 50,000 people of a longer table.
+
+    Returns
+    -------
+    FlipTest
+        The finding, and each attribute's figures under its name.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("german")
+    >>> model = eh.UnmitigatedClassifier("logistic", sensitive=data.sensitive).fit(data.X, data.y)
+    >>> eh.flip_test(model, data.X, "sex")["sex"].changed
+    0
     """
-    frame = to_frame(X)
-    subgroups, groups = Subgroups.fit(frame, sensitive_rules(sensitive, frame.columns))
-    return Flips(frame, subgroups, groups, seed).of_model(Scorer.of(model, favorable))
+    request = ExamineRequest.of(locals())
+    intervention, shared = _prepared(request)
+    flips = intervention.alone()
+    finding = flips_in_words(flips, "alone", "decisions")
+    return FlipTest(finding=finding, attributes=flips, notes=intervention.people.notes, **shared)
 
 
 def counterfactual_fairness(
-    model: Any, X: Any, sensitive: str | Sequence[str], graph: Any, *, favorable: Any = None, seed: int = 0
-) -> dict[str, Any]:
-    """As ``flip_test``, but everything that the attribute causes in ``graph`` changes with it."""
-    frame = to_frame(X)
-    subgroups, groups = Subgroups.fit(frame, sensitive_rules(sensitive, frame.columns))
-    flips = Flips(frame, subgroups, groups, seed)
-    return flips.along(Graph.parse(graph, frame.columns), Scorer.of(model, favorable))
+    model: Any, X: Any, sensitive: Names | None, graph: Any, *, favorable: Any = None, seed: int = 0
+) -> CounterfactualFairness:
+    """Count the people whose decision changes if a sensitive value does, with all that it causes.
+
+    This is the flip test on the counterfactuals of Kusner et al. (2017).
+
+    Parameters
+    ----------
+    model : estimator or path
+        Anything with ``predict``, or a saved model.
+    X : table, path or Dataset
+        The people, with their sensitive columns.
+    sensitive : str, sequence of str or None
+        Column rules such as ``"race"`` or ``"age>25"``. None takes a bundled data set's own.
+    graph : str or sequence
+        Causal edges between columns, each as ``"sex -> job"`` or ``("sex", "job")``.
+    favorable : object, optional
+        The model's favourable class, if it is from elsewhere and does not predict 0 and 1.
+    seed : int, default=0
+        It fixes every sample, and the noise drawn for categories.
+
+    Returns
+    -------
+    CounterfactualFairness
+        The finding, each attribute's figures, and the assumptions that they rest on.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("german")
+    >>> model = eh.UnmitigatedClassifier("logistic", sensitive=data.sensitive).fit(data.X, data.y)
+    >>> changes = eh.counterfactual_fairness(model, data.X, "sex", "sex -> housing")
+    >>> changes.attributes["sex"].changed > 0
+    True
+    """
+    request = ExamineRequest.of(locals())
+    intervention, shared = _prepared(request)
+    flips, notes = intervention.along(Graph.parse(graph, intervention.people.frame.columns))
+    finding = flips_in_words(flips.attributes, "with all that it causes", "decisions")
+    return CounterfactualFairness(finding=finding, notes=intervention.people.notes + notes, **flips, **shared)
 
 
-class Flips:
-    """Moves people from their own group to each other group."""
+class Intervention:
+    """Moves people from their own group to each other group.
 
-    def __init__(self, frame: pd.DataFrame, subgroups: Subgroups, groups: np.ndarray, seed: int) -> None:
-        self.frame, self.subgroups, self.seed = frame, subgroups, seed
-        self.codes = subgroups.table[groups]
-        self.rows = np.sort(np.random.default_rng(seed).permutation(len(frame))[:MOST_ROWS])
+    ``outcome`` is the model that decides on them, or the name of a column of 0 and 1 in the graph.
+    """
 
-    def of_model(self, scorer: Scorer) -> dict[str, dict[str, Any]]:
-        return {name: self._moves(name, scorer, None) for name in self.subgroups.columns}
+    def __init__(self, people: People, outcome: Scorer | str, seed: int) -> None:
+        self.people = people
+        self.outcome = outcome
+        self.seed = seed
+        self.codes = people.subgroups.table[people.groups]
+        self.rows = np.sort(np.random.default_rng(seed).permutation(len(people.frame))[:MOST_ROWS])
 
-    def along(self, graph: Graph, judge: Scorer | str) -> dict[str, Any]:
-        """Counterfactual changes, judged by a model or by the graph's own 0/1 column of that name."""
-        causes = [name for name in self.subgroups.columns if name in graph.parents]
-        causes = causes or [graph.node(self.subgroups.columns[0])]
-        named = [a.column for a in self.subgroups.attributes if not (a.split and a.split.rule.is_cut)]
-        model = StructuralModel(as_categories(self.frame, named), graph, causes, self.seed)
-        moves = {name: self._moves(name, judge, model) for name in causes}
-        return {"attributes": moves, "equations": model.forms, "assumptions": list(ASSUMPTIONS)}
+    def alone(self) -> dict[str, Flips]:
+        return {name: self._flips(name, None) for name in self.people.subgroups.columns}
 
-    def _moves(self, name: str, judge: Scorer | str, model: StructuralModel | None) -> dict[str, Any]:
-        position = self.subgroups.columns.index(name)
-        attribute, codes = self.subgroups.attributes[position], self.codes[:, position]
-        score: Score = judge.scores if isinstance(judge, Scorer) else lambda f: f[judge].to_numpy(dtype=float)
-        people, own = self.frame.iloc[self.rows], codes[self.rows]
-        before, sizes = score(people), np.bincount(codes[codes >= 0])
-        tried, changed, moves = np.zeros(len(own), dtype=bool), np.zeros(len(own), dtype=bool), []
+    def along(self, graph: Graph) -> tuple[CounterfactualFlips, list[str]]:
+        """The flips when the attributes' effects change too, and a note on attributes that the graph lacks."""
+        subgroups = self.people.subgroups
+        causes = [name for name in subgroups.columns if name in graph.parents]
+        causes = causes or [graph.node(subgroups.columns[0])]  # which refuses it
+        absent = [name for name in subgroups.columns if name not in causes]
+        # Group codes such as 1, 2 and 3 are names, not amounts.
+        named = {a.column: "category" for a in subgroups.attributes if not (a.split and a.split.rule.is_cut)}
+        model = StructuralModel(self.people.frame.astype(named), graph, causes, self.seed)
+        flips = {name: self._flips(name, model) for name in causes}
+        notes = [f"The graph says nothing of {listing(absent)}."] if absent else []
+        return CounterfactualFlips(attributes=flips, equations=model.forms, assumptions=ASSUMPTIONS), notes
+
+    def _scores(self, frame: pd.DataFrame) -> np.ndarray:
+        return (
+            frame[self.outcome].to_numpy(float)
+            if isinstance(self.outcome, str)
+            else self.outcome.scores(frame)
+        )
+
+    def _flips(self, name: str, model: StructuralModel | None) -> Flips:
+        position = self.people.subgroups.columns.index(name)
+        attribute = self.people.subgroups.attributes[position]
+        codes = self.codes[:, position]
+        sample = self.people.frame.iloc[self.rows]
+        own = codes[self.rows]
+        before = self._scores(sample)
+        sizes = np.bincount(codes[codes >= 0])
         largest = np.argsort(-sizes, kind="stable")[: min(MOST_VALUES, np.count_nonzero(sizes))]
+        tried, changed = np.zeros((2, len(own)), dtype=bool)
+        moves = []
         for level in track(largest, f"Changing {name}", len(largest)):
-            moved = (own >= 0) & (own != level) & ~np.isnan(before) & self._possible(judge, position, level)
+            moved = (own >= 0) & (own != level) & ~np.isnan(before) & self._possible(position, level)
             if not moved.any():
                 continue
-            edited = self._edited(people[moved], name, codes == level)
-            after = score(model.propagate(people[moved], edited, [name]) if model else edited)
-            turn, shift = (after >= 0.5).astype(int) - (before[moved] >= 0.5), after - before[moved]
+            edited = self._edited(sample[moved], name, codes == level)
+            after = self._scores(model.propagate(sample[moved], edited, [name]) if model else edited)
+            flip = (after >= 0.5).astype(int) - (before[moved] >= 0.5)
             tried |= moved
-            changed[moved] |= turn != 0
+            changed[moved] |= flip != 0
             for origin in np.intersect1d(own[moved], largest):
-                mine = own[moved] == origin
-                ends = {"from": attribute.name(origin), "to": attribute.name(level), "n": int(mine.sum())}
-                turns = {"gained": int((turn[mine] > 0).sum()), "lost": int((turn[mine] < 0).sum())}
-                moves.append({**ends, **turns, "score_change": float(shift[mine].mean())})
-        share = records({"share": Share.of([changed.sum()], [tried.sum()]).wilson()})[0]
-        return {"n": int(tried.sum()), "changed": int(changed.sum()), **share, "moves": moves}
+                members = own[moved] == origin
+                move = Move(
+                    origin=attribute.name(origin),
+                    to=attribute.name(level),
+                    n=members.sum(),
+                    gained=(flip[members] > 0).sum(),
+                    lost=(flip[members] < 0).sum(),
+                    score_change=(after - before[moved])[members].mean(),
+                )
+                moves.append(move)
+        (share,) = records({"share": Share.of([changed.sum()], [tried.sum()]).wilson()})
+        return Flips(n=tried.sum(), changed=changed.sum(), moves=moves, **share)
 
-    def _edited(self, people: pd.DataFrame, name: str, members: np.ndarray) -> pd.DataFrame:
+    def _edited(self, frame: pd.DataFrame, name: str, members: np.ndarray) -> pd.DataFrame:
         """The people with a group's commonest value (the middle one in a tie), in the column's type."""
-        values = self.frame[name][members]
+        values = self.people.frame[name][members]
         commonest = values.mode()
         example = values[values == commonest.iloc[len(commonest) // 2]]
-        edited = people.copy()
-        edited[name] = example.iloc[np.zeros(len(people), dtype=int)].set_axis(people.index)
+        edited = frame.copy()
+        edited[name] = example.iloc[np.zeros(len(frame), dtype=int)].set_axis(frame.index)
         return edited
 
-    def _possible(self, judge: Scorer | str, position: int, level: int) -> np.ndarray:
+    def _possible(self, position: int, level: int) -> np.ndarray:
         """A model that decides by group cannot be asked about a combination that nobody has."""
-        if not (isinstance(judge, Scorer) and isinstance(judge.model, FairClassifier)) or judge.model.blind:
+        model = getattr(self.outcome, "model", None)
+        if not isinstance(model, FairClassifier) or model.blind:
             return np.ones(len(self.rows), dtype=bool)
         moved = self.codes[self.rows]
         moved[:, position] = level
-        return pd.MultiIndex.from_arrays(moved.T).isin(list(map(tuple, self.subgroups.table)))
+        return pd.MultiIndex.from_arrays(moved.T).isin(list(map(tuple, self.people.subgroups.table)))
+
+
+def _prepared(request: ExamineRequest) -> tuple[Intervention, dict[str, Any]]:
+    """The intervention on the request's model, and the fields that say what a result was made from."""
+    with prepare(request) as prepared:
+        scorer = request.scorer(prepared.selection)
+        people = prepared.people()
+    return Intervention(people, scorer, request.seed), {
+        "favourable": Favourable(decision=f"the model predicts {scorer.favorable}"),
+        "provenance": Provenance(model=type(scorer.model).__name__, seed=request.seed),
+        "inputs": request.inputs,
+    }

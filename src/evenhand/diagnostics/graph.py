@@ -1,15 +1,17 @@
 """The user's causal graph, and the paths along which a sensitive attribute reaches the decision."""
 
-from __future__ import annotations
-
 import graphlib
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+from evenhand.diagnostics.finding import paths_in_words
+from evenhand.diagnostics.results import AttributePaths, CausalPath, CausalPaths
 from evenhand.errors import InputError
+from evenhand.preparing.request import Names
+from evenhand.results import Provenance
 from evenhand.rules import find_column
 
 MOST_PATHS = 25  #: how many paths of each kind are listed; all are counted
@@ -21,7 +23,7 @@ class Graph:
     parents: dict[str, list[str]]  #: every node with its direct causes; causes come before effects
 
     @classmethod
-    def parse(cls, edges: Any, columns: Iterable[str] | None = None) -> Graph:
+    def parse(cls, edges: Any, columns: Iterable[str] | None = None) -> Self:
         """Read pairs ``(cause, effect)``, or text such as ``"a -> b -> c, a -> c"``."""
         known = None if columns is None else list(columns)
         parents: dict[str, list[str]] = {}
@@ -35,13 +37,11 @@ class Graph:
         if not parents:
             raise InputError("The graph has no edges; write each as 'cause -> effect'.")
         try:
-            return cls(
-                {node: parents.get(node, []) for node in graphlib.TopologicalSorter(parents).static_order()}
-            )
+            order = list(graphlib.TopologicalSorter(parents).static_order())
         except graphlib.CycleError as error:
-            raise InputError(
-                f"The graph must have no cycle, but it has {' -> '.join(error.args[1])}."
-            ) from None
+            cycle = " -> ".join(error.args[1])
+            raise InputError(f"The graph must have no cycle, but it has {cycle}.") from None
+        return cls({node: parents.get(node, []) for node in order})
 
     def node(self, name: str) -> str:
         try:
@@ -49,11 +49,10 @@ class Graph:
         except InputError as error:
             raise InputError(str(error).replace("There is no column", "The graph has no node")) from None
 
-    def descendants(self, causes: Iterable[str]) -> list[str]:
-        reached, found = set(causes), []
+    def descendants(self, causes: Sequence[str]) -> list[str]:
+        found: list[str] = []
         for node, parents in self.parents.items():
-            if node not in reached and reached.intersection(parents):
-                reached.add(node)
+            if node not in causes and any(parent in causes or parent in found for parent in parents):
                 found.append(node)
         return found
 
@@ -66,7 +65,8 @@ class Graph:
 
     def paths(self, start: str, end: str, avoiding: Sequence[str] = ()) -> Iterator[list[str]]:
         """The paths one by one, with no time spent on dead ends."""
-        counts, open_paths = self.counts(start, avoiding), [[end]]
+        counts = self.counts(start, avoiding)
+        open_paths = [[end]]
         while open_paths:
             path = open_paths.pop()
             if path[0] == start:
@@ -74,15 +74,42 @@ class Graph:
             elif counts[path[0]]:
                 open_paths += [[parent, *path] for parent in reversed(self.parents[path[0]])]
 
+    def judged_paths(
+        self, sensitive: Names, end: str, resolving: Names, proxies: Names
+    ) -> dict[str, AttributePaths]:
+        """Each attribute's paths to the node ``end``, by whether they pass a resolving variable or a proxy."""
+        accepted = [self.node(name) for name in names_in(resolving)]
+        suspect = [self.node(name) for name in names_in(proxies)]
+        found = {}
+        for start in map(self.node, names_in(sensitive)):
+            if {start, end} & {*accepted, *suspect} or start == end:
+                raise InputError(
+                    "A resolving variable or a proxy must lie between an attribute and the outcome."
+                )
+            searches = [self.paths(start, end, accepted), self.paths(start, end)]
+            listed = dict.fromkeys(
+                tuple(p) for search in searches for p in itertools.islice(search, MOST_PATHS)
+            )
+            paths = [
+                CausalPath(
+                    path=path, unresolved=set(path).isdisjoint(accepted), proxy=bool({*path} & {*suspect})
+                )
+                for path in listed
+            ]
+            count = self.counts(start)[end]
+            unresolved = self.counts(start, accepted)[end]
+            proxy = count - self.counts(start, suspect)[end]
+            found[start] = AttributePaths(count=count, unresolved=unresolved, proxy=proxy, paths=paths)
+        return found
+
 
 def _chains(text: str, columns: list[str]) -> list[list[str]]:
     """Commas, semicolons and new lines part edges, unless they are inside a column's name."""
     whole = [name.strip() for name in _ARROW.split(text)]
     if all(name in columns for name in whole):
         return [whole]
-    return [
-        [name.strip() for name in _ARROW.split(part)] for part in re.split("[,;\n]", text) if part.strip()
-    ]
+    edges = filter(str.strip, re.split("[,;\n]", text))
+    return [[name.strip() for name in _ARROW.split(edge)] for edge in edges]
 
 
 def names_in(given: str | Iterable[str] | None) -> list[str]:
@@ -90,41 +117,44 @@ def names_in(given: str | Iterable[str] | None) -> list[str]:
 
 
 def causal_paths(
-    graph: Any,
-    sensitive: str | Sequence[str],
-    outcome: str,
-    *,
-    resolving: str | Sequence[str] = (),
-    proxies: str | Sequence[str] = (),
-) -> dict[str, dict[str, Any]]:
+    graph: Any, sensitive: Names, outcome: str, *, resolving: Names = (), proxies: Names = ()
+) -> CausalPaths:
     """Judge the directed paths from each attribute to the outcome, after Kilbertus et al. (2017).
 
-    A path shows unresolved discrimination unless it passes a ``resolving`` variable, one that you accept
-    as a ground for the decision. It shows potential proxy discrimination if it passes one of ``proxies``.
+    Only the graph is read, so the result says which paths exist, and not how strong they are.
 
+    Parameters
+    ----------
+    graph : str or sequence
+        Causal edges, each as ``"sex -> job"`` or ``("sex", "job")``.
+    sensitive : str or sequence of str
+        The nodes at which the paths start.
+    outcome : str
+        The node at which they end.
+    resolving : str or sequence of str, default=()
+        The nodes that you accept as grounds for the decision. A path that passes none of them shows
+        unresolved discrimination.
+    proxies : str or sequence of str, default=()
+        The nodes that may stand in for a group. A path that passes one shows potential proxy
+        discrimination.
+
+    Returns
+    -------
+    CausalPaths
+        The finding, and each attribute's paths under its name.
+
+    Examples
+    --------
+    >>> import evenhand as eh
     >>> edges = ["sex -> department -> admitted", "sex -> admitted"]
-    >>> causal_paths(edges, "sex", "admitted", resolving="department")["sex"]["unresolved"]
+    >>> eh.causal_paths(edges, "sex", "admitted", resolving="department")["sex"].unresolved
     1
     """
-    graph = graph if isinstance(graph, Graph) else Graph.parse(graph)
-    end, accepted, suspect = (
-        graph.node(outcome),
-        *([*map(graph.node, names_in(n))] for n in (resolving, proxies)),
-    )
-    found = {}
-    for start in map(graph.node, names_in(sensitive)):
-        if {start, end} & {*accepted, *suspect} or start == end:
-            raise InputError("A resolving variable or a proxy must lie between an attribute and the outcome.")
-        searches = [graph.paths(start, end, accepted), graph.paths(start, end)]
-        paths = dict.fromkeys(tuple(p) for search in searches for p in itertools.islice(search, MOST_PATHS))
-        total = graph.counts(start)[end]
-        found[start] = {
-            "count": total,
-            "unresolved": graph.counts(start, accepted)[end],
-            "proxy": total - graph.counts(start, suspect)[end],
-            "paths": [
-                {"path": list(p), "unresolved": set(p).isdisjoint(accepted), "proxy": bool({*p} & {*suspect})}
-                for p in paths
-            ],
-        }
-    return found
+    parsed = Graph.parse(graph)
+    end = parsed.node(outcome)
+    paths = parsed.judged_paths(sensitive, end, resolving, proxies)
+    finding = paths_in_words(paths)
+    if proxies:
+        finding += f" Paths that pass a proxy: {sum(each.proxy for each in paths.values()):,}."
+    provenance = Provenance(rules={"resolving": names_in(resolving), "proxies": names_in(proxies)})
+    return CausalPaths(finding=finding, attributes=paths, outcome=end, provenance=provenance)

@@ -1,10 +1,8 @@
 """An exact search for the most similar rows of a mixed table, with every tie."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -29,8 +27,9 @@ class Space:
     categories: np.ndarray  #: one row per column, holding codes
 
     @classmethod
-    def of(cls, encoder: Encoder, features: np.ndarray) -> Space:
-        numbers, categories = [], []
+    def of(cls, encoder: Encoder, features: np.ndarray) -> Self:
+        numbers = []
+        categories = []
         for feature, column in zip(encoder.features, features.T, strict=True):
             gap = np.isnan(column)
             if feature.is_category:
@@ -48,11 +47,11 @@ class Space:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def distinct(self) -> tuple[Space, np.ndarray]:
+    def distinct(self) -> tuple[Self, np.ndarray]:
         """The different points in sorted order, and each row's place among them."""
         ranks = [np.unique(column, return_inverse=True)[1] for column in self.numbers.T]
         place, first = combine([*self.categories, *ranks])
-        return Space(self.numbers[first], np.ascontiguousarray(self.categories[:, first])), place
+        return type(self)(self.numbers[first], np.ascontiguousarray(self.categories[:, first])), place
 
     def squared(self, first: Any, second: Any) -> np.ndarray:
         """The squared distances between the points at two sets of positions."""
@@ -94,13 +93,14 @@ def _from_trees(
     """Search among the points that agree on each choice of categories. Also gives the queries left open."""
     from scipy.spatial import KDTree
 
-    apart = float(np.sqrt(space.numbers.shape[1]) + 1)
-    keys, reach = [], []
+    separation = float(np.sqrt(space.numbers.shape[1]) + 1)
+    keys = []
+    reach = []
     for columns in choices:
         pool = combine([np.zeros(len(space), dtype=int), *space.categories[columns]])[0]
-        points = np.column_stack([space.numbers, 2 * apart * pool])
+        points = np.column_stack([space.numbers, 2 * separation * pool])
         tree = KDTree(points, balanced_tree=False)
-        distance, target = tree.query(points[queries], k + 1 + _SPARE, distance_upper_bound=apart)
+        distance, target = tree.query(points[queries], k + 1 + _SPARE, distance_upper_bound=separation)
         keys.append((queries[:, None] * len(space) + target)[np.isfinite(distance)])
         reach.append(distance[:, -1] ** 2)
     # A point that was missed lies beyond the reach of every tree, or differs in the category that
@@ -121,7 +121,8 @@ def _from_everybody(space: Space, queries: np.ndarray, k: int) -> Iterator[tuple
     lengths = (space.numbers**2).sum(axis=1)
     right = np.vstack([space.numbers.T, lengths]) / MISMATCH
     stripes = min(len(space), 50 * (k + 1))
-    step, pairs = max(8, 400_000 // len(space)), []
+    step = max(8, 400_000 // len(space))
+    pairs = []
     for start in range(0, len(queries), step):
         batch = queries[start : start + step]
         differing = np.zeros((len(batch), len(space)), dtype=np.min_scalar_type(len(space.categories)))
@@ -148,12 +149,15 @@ def _closest(space: Space, people: np.ndarray, source: np.ndarray, target: np.nd
     source, target, squared = source[order], target[order], squared[order]
     count = people[target] - (source == target)
     new = np.diff(source, prepend=-1) > 0
-    owner, before = np.cumsum(new) - 1, np.cumsum(count) - count
+    owner = np.cumsum(new) - 1
+    before = np.cumsum(count) - count
     before -= before[new][owner]
     last = (before < k) & (before + count >= k)
     radius = np.full(new.sum(), np.nan)
     radius[owner[last]] = squared[last]
-    inside, kept = squared * _TIE < radius[owner], (squared <= radius[owner] * _TIE) & (count > 0)
-    places, tied = k - np.bincount(owner, count * inside), np.bincount(owner, count * (kept & ~inside))
+    inside = squared * _TIE < radius[owner]
+    kept = (squared <= radius[owner] * _TIE) & (count > 0)
+    places = k - np.bincount(owner, count * inside)
+    tied = np.bincount(owner, count * (kept & ~inside))
     weight = np.where(inside, 1, (places / np.maximum(tied, 1))[owner])
     return Links(source[kept], target[kept], squared[kept], weight[kept])

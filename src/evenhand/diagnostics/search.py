@@ -1,17 +1,14 @@
-"""The search for a sensitive group that fares badly in one setting, such as "region = North and age <= 30".
+"""The search for a sensitive group that fares badly under some conditions, such as "region = North and age <= 30".
 
 Such a group can be invisible in every single column, so no search that grows one condition at a time is
 sure to reach it. Here every group is tried in every pair of conditions, by Gram matrices, and the best
 is then refined.
 """
 
-from __future__ import annotations
-
-import dataclasses
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,10 +16,13 @@ from evenhand.diagnostics.conditions import MIN_ROWS, Conditions
 from evenhand.groups import combine
 from evenhand.measures.intervals import divide
 
-_PENALTY, _DISCOUNT = 9.0, 0.8
-_BROADEST = 0.75  #: a setting that holds more of a group than this only restates the group
+_PENALTY = 9.0
+_DISCOUNT = 0.8
+_BROADEST = 0.75  #: conditions that hold more of a group than this only restate the group
 _PROMISING = 2.5  #: a candidate with a lower z-score is not worth a share of the test's level
-_MOST_PAIRED, _MOST_GROUPS, _MOST_CONDITIONS, _MOST_ATTRIBUTES = 400, 40, 3, 3
+_MOST_PAIRED = 400
+_MOST_GROUPS = 40
+_MOST_CONDITIONS = 3
 
 Condition = tuple[int, int]  #: a column, and one of its conditions
 
@@ -30,15 +30,15 @@ Condition = tuple[int, int]  #: a column, and one of its conditions
 class Candidate(NamedTuple):
     attributes: tuple[int, ...]
     levels: tuple[int, ...]
-    setting: tuple[Condition, ...] = ()
+    conditions: tuple[Condition, ...] = ()
     z: float = 0.0
 
     @property
-    def merit(self) -> float:
-        return float(_merit(self.z, len(self.attributes) + len(self.setting)))
+    def quality(self) -> float:
+        return float(_quality(self.z, len(self.attributes) + len(self.conditions)))
 
 
-def _merit(z: Any, length: Any) -> Any:
+def _quality(z: Any, length: Any) -> Any:
     """One more condition must raise the squared z-score by more than chance would, and by a good part."""
     return z * np.abs(z) * _DISCOUNT ** (length - 1) - _PENALTY * length
 
@@ -51,7 +51,8 @@ def gap_z(counts: np.ndarray, whole: np.ndarray | None = None, least: int = MIN_
     """
 
     def gap_and_variance(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        peers, members = cells[0] + cells[1], cells[2] + cells[3]
+        peers = cells[0] + cells[1]
+        members = cells[2] + cells[3]
         rate = divide(cells[1] + cells[3], peers + members)
         variance = rate * (1 - rate) * divide(peers + members, peers * members)
         return divide(cells[3], members) - divide(cells[1], peers), variance
@@ -68,87 +69,91 @@ def gap_z(counts: np.ndarray, whole: np.ndarray | None = None, least: int = MIN_
     return np.where(enough & np.isfinite(z), z, -np.inf)
 
 
+def _against_peers(counts: np.ndarray) -> np.ndarray:
+    """The counts of ``gap_z`` for each group, from two rows for each group, for the rest and for the unknown."""
+    members = counts.reshape(-1, 2, counts.shape[1])[:-1].swapaxes(0, 1)
+    return np.vstack([members.sum(axis=1, keepdims=True) - members, members])[:, :-1]
+
+
 @dataclass
-class Search:
+class SubgroupSearch:
     """Some rows, and who among them fared badly."""
 
     groups: np.ndarray  #: one row per attribute, holding every person's group or -1
     columns: list[Conditions]
-    bad: np.ndarray
+    adverse: np.ndarray
     rows: np.ndarray
 
-    def kinds(self, candidate: Candidate) -> np.ndarray:
+    def cells(self, candidate: Candidate) -> np.ndarray:
         """Each row's entry in the counts of ``gap_z``, or 4 if its group is unknown."""
         codes = self.groups[list(candidate.attributes)][:, self.rows]
         member = (codes == np.array(candidate.levels)[:, None]).all(axis=0)
-        return np.where((codes >= 0).all(axis=0), 2 * member + self.bad[self.rows], 4)
+        return np.where((codes >= 0).all(axis=0), 2 * member + self.adverse[self.rows], 4)
 
-    def within(self, setting: tuple[Condition, ...]) -> np.ndarray:
+    def within(self, conditions: tuple[Condition, ...]) -> np.ndarray:
         inside = np.ones(len(self.rows), dtype=bool)
-        for column, condition in setting:
+        for column, condition in conditions:
             inside &= self.columns[column].meets(condition, self.rows)
         return inside
 
     def counts(self, candidate: Candidate) -> np.ndarray:
-        return np.bincount(self.kinds(candidate)[self.within(candidate.setting)], minlength=5)[:4]
+        return np.bincount(self.cells(candidate)[self.within(candidate.conditions)], minlength=5)[:4]
 
-    def candidates(self, *, settings: bool, most: int) -> Iterator[Candidate]:
-        """The best candidates, with or without settings. Each one's members are set aside for the next."""
+    def candidates(self, *, conditional: bool, most: int) -> Iterator[Candidate]:
+        """The best candidates, with or without conditions. Each one's members are set aside for the next."""
         search = self
         for _ in range(most):
-            found = search._in_pairs() if settings else search._alone()
-            best = sorted((c for c in found if c.z > _PROMISING), key=lambda c: -c.merit)[:3]
+            found = search._in_pairs() if conditional else search._alone()
+            best = sorted((c for c in found if c.z > _PROMISING), key=lambda c: -c.quality)[:3]
             if not best:
                 return
-            chosen = max(map(search._refine, best), key=lambda c: c.merit) if settings else best[0]
+            chosen = max(map(search._refine, best), key=lambda c: c.quality) if conditional else best[0]
             yield chosen
             search = search.without(chosen)
 
-    def without(self, candidate: Candidate) -> Search:
-        members = (self.kinds(candidate) // 2 == 1) & self.within(candidate.setting)
-        return dataclasses.replace(self, rows=self.rows[~members])
+    def without(self, candidate: Candidate) -> Self:
+        members = (self.cells(candidate) // 2 == 1) & self.within(candidate.conditions)
+        return replace(self, rows=self.rows[~members])
 
     def _partitions(self) -> Iterator[tuple[np.ndarray, list[tuple[Candidate, np.ndarray]]]]:
         """For each choice of attributes: the rows where they are known, and their largest groups."""
-        sizes = range(1, _MOST_ATTRIBUTES + 1 - (len(self.groups) > 5))
-        for attributes in (
-            c for size in sizes for c in itertools.combinations(range(len(self.groups)), size)
-        ):
+        count = len(self.groups)
+        sizes = (1, 2, 3) if count <= 5 else (1, 2)
+        for attributes in (c for size in sizes for c in itertools.combinations(range(count), size)):
             codes = self.groups[list(attributes)][:, self.rows]
             known = codes.min(axis=0) >= 0
             cell, first = combine(list(codes))
             counts = np.bincount(cell, known)
             largest = [c for c in np.argsort(-counts, kind="stable")[:_MOST_GROUPS] if counts[c] >= MIN_ROWS]
-            yield (
-                known,
-                [(Candidate(attributes, tuple(codes[:, first[c]].tolist())), cell == c) for c in largest],
-            )
+            levels = codes[:, first].T
+            yield known, [(Candidate(attributes, tuple(levels[c].tolist())), cell == c) for c in largest]
 
     def _alone(self) -> Iterator[Candidate]:
         for _, groups in self._partitions():
             yield from (group._replace(z=float(gap_z(self.counts(group)))) for group, _ in groups)
 
     def _in_pairs(self) -> Iterator[Candidate]:
-        """Each group in the setting of one or two conditions where it does worst."""
-        conditions = self._paired()
-        if not conditions:
+        """Each group under the one or two conditions where it does worst."""
+        paired = self._paired()
+        if not paired:
             return
-        meets = np.array([self.columns[column].meets(i, self.rows) for column, i in conditions]).T.copy()
-        bad, pairs = self.bad[self.rows], np.triu_indices(len(conditions))
+        meets = np.array([self.columns[column].meets(i, self.rows) for column, i in paired]).T.copy()
+        adverse = self.adverse[self.rows]
+        pairs = np.triu_indices(len(paired))
 
         def together(chosen: np.ndarray) -> np.ndarray:
-            parts = (meets[chosen & (bad == side)].astype(np.float32) for side in (0, 1))
+            parts = (meets[chosen & (adverse == side)].astype(np.float32) for side in (0, 1))
             return np.array([(part.T @ part)[pairs] for part in parts])
 
-        everybody = together(np.ones(len(bad), dtype=bool))
+        everybody = together(np.ones(len(adverse), dtype=bool))
         for known, groups in self._partitions():
             total = everybody - together(~known)
             for group, member in groups:
                 own = together(member)
                 z = gap_z(np.vstack([total - own, own]), self.counts(group))
-                best = np.argmax(_merit(z, len(group.attributes) + 1 + (pairs[0] != pairs[1])))
-                setting = dict.fromkeys(conditions[side[best]] for side in pairs)
-                yield group._replace(setting=tuple(setting), z=float(z[best]))
+                best = np.argmax(_quality(z, len(group.attributes) + 1 + (pairs[0] != pairs[1])))
+                conditions = dict.fromkeys(paired[side[best]] for side in pairs)
+                yield group._replace(conditions=tuple(conditions), z=float(z[best]))
 
     def _paired(self) -> list[Condition]:
         """The conditions to pair. A wide table keeps those under which some group does worst."""
@@ -156,43 +161,42 @@ class Search:
         if len(conditions) <= _MOST_PAIRED:
             return conditions
         best = [np.full(len(column.table), -np.inf) for column in self.columns]
-        bins = [column.bins[self.rows] for column in self.columns]
         for known, groups in self._partitions():
             place = np.where(known, len(groups), len(groups) + 1)  # after the groups: the rest, the unknown
             for position, (_, member) in enumerate(groups):
                 place[member] = position
-            cell = 2 * place + self.bad[self.rows]
-            for column, own, found in zip(self.columns, bins, best, strict=True):
-                width = column.table.shape[1]
-                counts = np.bincount(cell * width + own, minlength=2 * (len(groups) + 2) * width)
-                counts = counts.reshape(-1, 2, width)[:-1].swapaxes(0, 1).astype(float)
-                counts = np.vstack([counts.sum(axis=1, keepdims=True) - counts, counts])[:, :-1]
-                z = gap_z(counts @ column.table.T, counts.sum(axis=2, keepdims=True))
+            cells = 2 * place + self.adverse[self.rows]
+            size = 2 * (len(groups) + 2)
+            whole = _against_peers(np.bincount(cells, minlength=size)[:, None])
+            for column, found in zip(self.columns, best, strict=True):
+                z = gap_z(_against_peers(column.counts(self.rows, cells, size)), whole)
                 np.maximum(found, z.max(axis=0, initial=-np.inf), out=found)
         return sorted(conditions, key=lambda c: -best[c[0]][c[1]])[:_MOST_PAIRED]
 
-    def _one_more(self, candidate: Candidate) -> Iterator[np.ndarray]:
+    def _one_more(self, candidate: Candidate, whole: np.ndarray) -> list[np.ndarray]:
         """For each column, the z-score of adding each of its conditions."""
-        kinds, inside = self.kinds(candidate), self.within(candidate.setting)
-        whole, rows, kinds = np.bincount(kinds, minlength=5)[:4], self.rows[inside], kinds[inside]
-        for column in self.columns:
-            width = column.table.shape[1]
-            counts = np.bincount(kinds * width + column.bins[rows], minlength=5 * width).reshape(5, width)
-            yield gap_z(counts[:4].astype(float) @ column.table.T, whole)
+        inside = self.within(candidate.conditions)
+        rows = self.rows[inside]
+        cells = self.cells(candidate)[inside]
+        return [gap_z(column.counts(rows, cells, 5)[:4], whole) for column in self.columns]
 
     def _refine(self, candidate: Candidate) -> Candidate:
         """Drop, replace or add one condition at a time, with fine cut-offs, until nothing improves."""
-        whole = self.counts(candidate._replace(setting=()))
+        whole = self.counts(candidate._replace(conditions=()))
         while True:
-            setting, moves = candidate.setting, []
-            shorter = [setting[:i] + setting[i + 1 :] for i in range(len(setting))]
-            for kept in shorter + [setting] * (len(setting) < _MOST_CONDITIONS):
-                start = candidate._replace(setting=kept)
+            conditions = candidate.conditions
+            starts = [conditions[:i] + conditions[i + 1 :] for i in range(len(conditions))]
+            if len(conditions) < _MOST_CONDITIONS:
+                starts.append(conditions)
+            moves = []
+            for kept in starts:
+                start = candidate._replace(conditions=kept)
                 if kept:
                     moves.append(start._replace(z=float(gap_z(self.counts(start), whole))))
-                for column, z in enumerate(self._one_more(start)):
-                    moves.append(start._replace(setting=(*kept, (column, int(z.argmax()))), z=float(z.max())))
-            best = max(moves, key=lambda move: move.merit)
-            if best.merit <= candidate.merit + 1e-6:
-                return candidate._replace(setting=tuple(sorted(setting)))
+                for column, z in enumerate(self._one_more(start, whole)):
+                    added = (column, int(z.argmax()))
+                    moves.append(start._replace(conditions=(*kept, added), z=float(z.max())))
+            best = max(moves, key=lambda move: move.quality)
+            if best.quality <= candidate.quality + 1e-6:
+                return candidate._replace(conditions=tuple(sorted(conditions)))
             candidate = best

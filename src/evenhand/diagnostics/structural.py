@@ -1,7 +1,5 @@
 """A structural model with additive noise, fitted along the user's graph (Kusner et al. 2017)."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evenhand.datasets import Dataset
 from evenhand.diagnostics.graph import Graph
 from evenhand.errors import InputError, suggestion
 from evenhand.methods.learners import Boosting
@@ -28,14 +27,15 @@ ASSUMPTIONS = [
     "data cannot tell that noise exactly, so one seeded draw that agrees with the row is used.",
     "Blanks, and columns that the attribute does not reach in the graph, stay as they are.",
 ]
-_MOST_FITTED, _MOST_CATEGORIES = 50_000, 100
+_MOST_FITTED = 50_000
+_MOST_CATEGORIES = 100
 
 
 class StructuralModel:
     """One equation for each column that the given causes reach."""
 
     def __init__(self, frame: pd.DataFrame, graph: Graph, causes: Sequence[str], seed: int = 0) -> None:
-        self.graph, self.seed = graph, seed
+        self.graph = graph
         if len(frame) > _MOST_FITTED:
             frame = frame.sample(_MOST_FITTED, random_state=seed)
         self.encoder, features = Encoder.fit(frame[list(graph.parents)])
@@ -48,9 +48,7 @@ class StructuralModel:
             count = len(np.unique(rows.y))
             is_category = self.encoder.features[self.places[node]].is_category
             if count == 0 or (is_category and count > _MOST_CATEGORIES):
-                raise InputError(
-                    f"{node!r} in the graph must hold numbers or at most 100 repeated categories."
-                )
+                raise InputError(f"The node {node!r} must hold numbers or at most 100 repeated categories.")
             fit = _choice if count > 1 and (is_category or count == 2) else _number
             self.forms[node], self.equations[node] = fit(rows, seed)
 
@@ -60,9 +58,13 @@ class StructuralModel:
 
     def propagate(self, frame: pd.DataFrame, edited: pd.DataFrame, causes: Sequence[str]) -> pd.DataFrame:
         """Carry the edits of ``causes`` down the graph, with each person's own noise."""
-        actual, imagined, result = self.encoder.encode(frame), self.encoder.encode(edited), edited.copy()
+        actual = self.encoder.encode(frame)
+        imagined = self.encoder.encode(edited)
+        result = edited.copy()
         for node in self.graph.descendants(causes):
-            place, before, after = self.places[node], self._causes(node, actual), self._causes(node, imagined)
+            place = self.places[node]
+            before = self._causes(node, actual)
+            after = self._causes(node, imagined)
             moved = ~np.isclose(before.features, after.features, 0, 0, equal_nan=True).all(axis=1)
             moved &= ~np.isnan(actual[:, place])
             if moved.any():
@@ -114,15 +116,38 @@ def _choice(rows: Rows, seed: int) -> tuple[str, Equation]:
     return "choice", equation
 
 
-def as_categories(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    """Group codes such as 1, 2 and 3 are names, not amounts."""
-    return frame.astype(dict.fromkeys(columns, "category"))
-
-
 def counterfactuals(X: Any, graph: Any, changes: Mapping[str, Any], *, seed: int = 0) -> pd.DataFrame:
-    """The table as it would be, had everybody had the values in ``changes``, such as ``{"sex": "F"}``."""
-    frame = to_frame(X)
-    parsed, edited = Graph.parse(graph, frame.columns), frame.copy()
+    """Give the table as it would be, had everybody had some values.
+
+    Each change is carried down the graph with the person's own noise (Kusner et al. 2017).
+
+    Parameters
+    ----------
+    X : table, path or Dataset
+        The people. The graph's equations are fitted on them.
+    graph : str or sequence
+        Causal edges between columns, each as ``"sex -> job"`` or ``("sex", "job")``.
+    changes : mapping
+        The value that everybody gets in each of some columns, such as ``{"sex": "F"}``.
+    seed : int, default=0
+        It fixes every sample, and the noise drawn for categories.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The rows in their order, numbered from 0. A column that no change reaches is as it was.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import evenhand as eh
+    >>> staff = pd.DataFrame({"sex": ["F", "F", "M", "M"], "pay": [10.5, 12.5, 15.5, 17.5]})
+    >>> eh.counterfactuals(staff, "sex -> pay", {"sex": "M"}).pay.round(2).tolist()
+    [15.5, 17.5, 15.5, 17.5]
+    """
+    frame = to_frame(X.X if isinstance(X, Dataset) else X)
+    parsed = Graph.parse(graph, frame.columns)
+    edited = frame.copy()
     causes = [parsed.node(find_column(name, frame.columns)) for name in changes]
     model = StructuralModel(frame, parsed, causes, seed)
     for cause, value in zip(causes, changes.values(), strict=True):
