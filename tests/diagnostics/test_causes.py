@@ -126,7 +126,7 @@ def test_a_bad_graph_is_refused(world, graph, message):
 def test_a_flip_test_is_a_result_and_a_mapping_by_attribute(tmp_path):
     frame = pd.DataFrame({"sex": ["F", "M"] * 10, "finding": ["a"] * 10 + ["b"] * 10, "points": range(20)})
     found = eh.flip_test(Rule(lambda f: f.points >= np.where(f.sex == "M", 8, 12)), frame, ["sex", "finding"])
-    assert found.finding == "Changing sex alone changes 20.0% of decisions."
+    assert found.finding.startswith("Changing sex alone changes 20.0% of decisions. Bias through proxies")
     assert {name: found[name].changed for name in found} == {"sex": 4, "finding": 0}
     assert len(found) == 2 and "points" not in found
     assert json.loads(json.dumps(found.to_dict()))["attributes"]["sex"]["moves"][0]["from"] == "M"
@@ -144,7 +144,8 @@ def test_a_flip_test_of_one_group_says_that_it_compared_nothing():
 def test_causal_paths_are_a_result():
     edges = "sex -> job -> pay; sex -> name -> pay; sex -> pay; race -> job"
     found = eh.causal_paths(edges, ["sex", "race"], "pay", resolving="job", proxies="name")
-    assert found.finding == "The graph has 2 unresolved paths. Paths that pass a proxy: 1."
+    assert found.finding.startswith("The graph has 2 unresolved paths.")
+    assert found.finding.endswith("Paths that pass a proxy: 1.")
     assert list(found) == ["sex", "race"]
     paths = found["race"]["paths"]
     assert (len(paths), paths[0]["path"]) == (1, ("race", "job", "pay"))

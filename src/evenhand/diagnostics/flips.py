@@ -62,7 +62,9 @@ def flip_test(
     request = ExamineRequest.of(locals())
     intervention, shared = _prepared(request)
     flips = intervention.alone()
-    finding = flips_in_words(flips, "alone", "decisions")
+    finding = (
+        flips_in_words(flips, "alone", "decisions") + " Bias through proxies does not show in this test."
+    )
     return FlipTest(finding=finding, attributes=flips, notes=intervention.people.notes, **shared)
 
 
@@ -106,6 +108,7 @@ def counterfactual_fairness(
     intervention, shared = _prepared(request)
     flips, notes = intervention.along(Graph.parse(graph, intervention.people.frame.columns))
     finding = flips_in_words(flips.attributes, "with all that it causes", "decisions")
+    finding += " This holds only if the graph is right."
     return CounterfactualFairness(finding=finding, notes=intervention.people.notes + notes, **flips, **shared)
 
 

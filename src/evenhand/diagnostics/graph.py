@@ -153,7 +153,7 @@ def causal_paths(
     parsed = Graph.parse(graph)
     end = parsed.node(outcome)
     paths = parsed.judged_paths(sensitive, end, resolving, proxies)
-    finding = paths_in_words(paths)
+    finding = f"{paths_in_words(paths)} A path to {end} is unresolved unless it passes an accepted ground."
     if proxies:
         finding += f" Paths that pass a proxy: {sum(each.proxy for each in paths.values()):,}."
     provenance = Provenance(rules={"resolving": names_in(resolving), "proxies": names_in(proxies)})

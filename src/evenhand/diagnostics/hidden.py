@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.diagnostics.conditions import MIN_ROWS, Conditions
 from evenhand.diagnostics.results import HiddenSubgroup, HiddenSubgroups
-from evenhand.diagnostics.search import Candidate, SubgroupSearch, gap_z
+from evenhand.diagnostics.search import Hypothesis, SubgroupSearch, gap_z
 from evenhand.diagnostics.study import Study
 from evenhand.measures.intervals import Share, critical, difference
 from evenhand.measures.records import records
@@ -30,7 +30,7 @@ def hidden_subgroups(study: Study) -> HiddenSubgroups:
     columns = [Conditions.of(features[i], study.features[:, i], searched) for i in study.covariates]
     measures = _measures(study)
 
-    def trial(measure: str) -> tuple[str, SubgroupSearch, list[Candidate]]:
+    def trial(measure: str) -> tuple[str, SubgroupSearch, list[Hypothesis]]:
         among, adverse = measures[measure]
         search = SubgroupSearch(study.codes, columns, adverse, searched[among[searched]])
         found = [*search.candidates(conditional=True, most=3), *search.candidates(conditional=False, most=2)]
@@ -62,7 +62,7 @@ def _measures(study: Study) -> dict[str, tuple[np.ndarray, np.ndarray]]:
 
 
 def _confirmed(
-    study: Study, measure: str, holdout: SubgroupSearch, candidates: list[Candidate], tests: int
+    study: Study, measure: str, holdout: SubgroupSearch, candidates: list[Hypothesis], tests: int
 ) -> list[HiddenSubgroup]:
     """The candidates that the unseen rows bear out, the surest large gap first.
 
@@ -90,7 +90,7 @@ def _confirmed(
     return sorted(findings, key=lambda finding: finding.gap_ci[1])
 
 
-def _described(study: Study, search: SubgroupSearch, candidate: Candidate) -> dict[str, Any]:
+def _described(study: Study, search: SubgroupSearch, candidate: Hypothesis) -> dict[str, Any]:
     """The fields that say who is in a subgroup."""
     attributes = [study.people.subgroups.attributes[position] for position in candidate.attributes]
     group = {a.column: a.name(level) for a, level in zip(attributes, candidate.levels, strict=True)}

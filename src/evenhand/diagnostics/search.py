@@ -27,7 +27,9 @@ _MOST_CONDITIONS = 3
 Condition = tuple[int, int]  #: a column, and one of its conditions
 
 
-class Candidate(NamedTuple):
+class Hypothesis(NamedTuple):
+    """A candidate: that a sensitive group fares worse than its peers under some conditions."""
+
     attributes: tuple[int, ...]
     levels: tuple[int, ...]
     conditions: tuple[Condition, ...] = ()
@@ -84,7 +86,7 @@ class SubgroupSearch:
     adverse: np.ndarray
     rows: np.ndarray
 
-    def cells(self, candidate: Candidate) -> np.ndarray:
+    def cells(self, candidate: Hypothesis) -> np.ndarray:
         """Each row's entry in the counts of ``gap_z``, or 4 if its group is unknown."""
         codes = self.groups[list(candidate.attributes)][:, self.rows]
         member = (codes == np.array(candidate.levels)[:, None]).all(axis=0)
@@ -96,10 +98,10 @@ class SubgroupSearch:
             inside &= self.columns[column].meets(condition, self.rows)
         return inside
 
-    def counts(self, candidate: Candidate) -> np.ndarray:
+    def counts(self, candidate: Hypothesis) -> np.ndarray:
         return np.bincount(self.cells(candidate)[self.within(candidate.conditions)], minlength=5)[:4]
 
-    def candidates(self, *, conditional: bool, most: int) -> Iterator[Candidate]:
+    def candidates(self, *, conditional: bool, most: int) -> Iterator[Hypothesis]:
         """The best candidates, with or without conditions. Each one's members are set aside for the next."""
         search = self
         for _ in range(most):
@@ -111,11 +113,11 @@ class SubgroupSearch:
             yield chosen
             search = search.without(chosen)
 
-    def without(self, candidate: Candidate) -> Self:
+    def without(self, candidate: Hypothesis) -> Self:
         members = (self.cells(candidate) // 2 == 1) & self.within(candidate.conditions)
         return replace(self, rows=self.rows[~members])
 
-    def _partitions(self) -> Iterator[tuple[np.ndarray, list[tuple[Candidate, np.ndarray]]]]:
+    def _partitions(self) -> Iterator[tuple[np.ndarray, list[tuple[Hypothesis, np.ndarray]]]]:
         """For each choice of attributes: the rows where they are known, and their largest groups."""
         count = len(self.groups)
         sizes = (1, 2, 3) if count <= 5 else (1, 2)
@@ -126,13 +128,13 @@ class SubgroupSearch:
             counts = np.bincount(cell, known)
             largest = [c for c in np.argsort(-counts, kind="stable")[:_MOST_GROUPS] if counts[c] >= MIN_ROWS]
             levels = codes[:, first].T
-            yield known, [(Candidate(attributes, tuple(levels[c].tolist())), cell == c) for c in largest]
+            yield known, [(Hypothesis(attributes, tuple(levels[c].tolist())), cell == c) for c in largest]
 
-    def _alone(self) -> Iterator[Candidate]:
+    def _alone(self) -> Iterator[Hypothesis]:
         for _, groups in self._partitions():
             yield from (group._replace(z=float(gap_z(self.counts(group)))) for group, _ in groups)
 
-    def _in_pairs(self) -> Iterator[Candidate]:
+    def _in_pairs(self) -> Iterator[Hypothesis]:
         """Each group under the one or two conditions where it does worst."""
         paired = self._paired()
         if not paired:
@@ -173,14 +175,14 @@ class SubgroupSearch:
                 np.maximum(found, z.max(axis=0, initial=-np.inf), out=found)
         return sorted(conditions, key=lambda c: -best[c[0]][c[1]])[:_MOST_PAIRED]
 
-    def _one_more(self, candidate: Candidate, whole: np.ndarray) -> list[np.ndarray]:
+    def _one_more(self, candidate: Hypothesis, whole: np.ndarray) -> list[np.ndarray]:
         """For each column, the z-score of adding each of its conditions."""
         inside = self.within(candidate.conditions)
         rows = self.rows[inside]
         cells = self.cells(candidate)[inside]
         return [gap_z(column.counts(rows, cells, 5)[:4], whole) for column in self.columns]
 
-    def _refine(self, candidate: Candidate) -> Candidate:
+    def _refine(self, candidate: Hypothesis) -> Hypothesis:
         """Drop, replace or add one condition at a time, with fine cut-offs, until nothing improves."""
         whole = self.counts(candidate._replace(conditions=()))
         while True:
