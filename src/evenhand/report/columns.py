@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from evenhand.auditing.finding import ratio_text
+from evenhand.measures.meanings import MEANINGS
 
 Record = Mapping[str, Any]
 UNDEFINED = "n/a"
@@ -102,3 +103,34 @@ class Column:
             for end, endless in zip(ends, ("-inf", "inf"), strict=True)
         )
         return Cell(text, f"{low}{self.style.between}{high}")
+
+
+_HEADERS = {"name": "Group", "n": "People", "chance": "Chance target holds"}
+_STYLES = {
+    **dict.fromkeys(["name", "method", "remark", "stratum"], TEXT),
+    **dict.fromkeys(["n", "selected", "clusters"], COUNT),
+    **dict.fromkeys(["p_fisher", "mantel_haenszel_p", "breslow_day_p"], P_VALUE),
+    **dict.fromkeys(["f1", "consistency", "partition_coefficient", "silhouette"], FINE),
+    **dict.fromkeys(["below_four_fifths", "chosen", "meets_target", "blind", "frontier"], YES_NO),
+    "auc": FINE._replace(between="–"),
+    "chance": CHANCE,
+    "shortfall": TENTHS,
+    "treatment_equality_difference": SIGNED,
+    "verdict": VERDICT,
+    "z": DECIMAL,
+}
+
+
+def header(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+def usual(*keys: str, target: float = 0, terminal: bool = True) -> list[Column]:
+    """The usual column for each key. Ratios need the ``target``, so as not to be rounded up to it."""
+    by_ending = {"ratio": ratio_style(target), "difference": POINTS, "gap": POINTS}
+    columns = []
+    for key in keys:
+        title = MEANINGS[key].title if key in MEANINGS else _HEADERS.get(key, header(key))
+        style = _STYLES.get(key) or by_ending.get(key.split("_")[-1], PERCENT)
+        columns.append(Column(title, key, style, terminal=terminal))
+    return columns

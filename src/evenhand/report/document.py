@@ -3,11 +3,9 @@
 All text here is plain. Each renderer escapes it for its own format.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from evenhand.measures.meanings import MEANINGS, Meaning
 from evenhand.report.columns import Column, Record
@@ -39,7 +37,7 @@ class Table:
     complete: bool = False  #: True keeps every row on the page, however many there are
     folded: bool = False  #: True shows only the title on a screen, until the reader opens it
 
-    def tucked(self) -> Table:
+    def tucked(self) -> Self:
         """The table as supporting detail: folded on the page, and left out of the terminal."""
         return replace(self, terminal=False, folded=True)
 
@@ -57,6 +55,7 @@ class Table:
 class Slider(Table):
     """A table that a page can move through ``steps``, each a label and as many records as ``records``."""
 
+    terminal: bool = False
     steps: Sequence[tuple[str, Sequence[Record]]] = ()
     start: int = 0
     page_title: str = ""  #: unlike ``title``, it does not name the step
@@ -79,8 +78,13 @@ B = TypeVar("B", Text, Table, Plot)
 
 @dataclass
 class Section:
+    """Tables without rows are left out."""
+
     title: str
-    blocks: Sequence[Block]
+    blocks: Iterable[Block]
+
+    def __post_init__(self) -> None:
+        self.blocks = [block for block in self.blocks if not isinstance(block, Table) or block.parts()]
 
 
 @dataclass
@@ -100,5 +104,5 @@ class Document:
 
     def meanings(self) -> list[Meaning]:
         """The meaning of each measure that some table shows."""
-        keys = {column.key for table in self.blocks(Table) if table.parts() for column in table.columns}
+        keys = {column.key for table in self.blocks(Table) for column in table.columns}
         return [meaning for key, meaning in MEANINGS.items() if key in keys]

@@ -1,7 +1,5 @@
 """A document as Markdown, with every table whole and no plots."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -3,7 +3,7 @@
 import importlib
 import inspect
 
-from evenhand.report.document import Document, Section, Table
+from evenhand.report.document import Document
 from evenhand.results import Result
 
 #: The module and function that lay out each type of result. They are named, not imported, so that
@@ -23,16 +23,12 @@ LAYOUTS = {
 
 
 def lay_out(result: Result) -> Document:
-    """The result's document, less its empty parts. A subclass is laid out as its parent is."""
+    """The result's document, less its empty sections. A subclass is laid out as its parent is."""
     known = [cls.__name__ for cls in type(result).__mro__ if cls.__name__ in LAYOUTS]
     if not known:
         raise TypeError(f"There is no layout for the result {type(result).__name__}.")
     module, function = LAYOUTS[known[0]]
     layout = getattr(importlib.import_module(f"{__name__}.{module}"), function)
     document = layout(result.entries if "data" in inspect.signature(layout).parameters else result)
-    sections = (
-        Section(section.title, [b for b in section.blocks if not isinstance(b, Table) or b.parts()])
-        for section in document.sections
-    )
-    document.sections = [section for section in sections if section.blocks]
+    document.sections = [section for section in document.sections if section.blocks]
     return document

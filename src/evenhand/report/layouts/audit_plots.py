@@ -1,5 +1,6 @@
 """An audit's plots: rates against the target, the intersection, and calibration."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from evenhand.auditing.figures import ScoreSummary
@@ -13,18 +14,16 @@ from evenhand.report.layouts.groups import Listing, quoted
 _FEWEST_IN_BAND = 10
 
 
-def plots(tables: list[Listing], target: float, score: ScoreSummary | None) -> list[Plot]:
+def plots(tables: list[Listing], target: float, score: ScoreSummary | None) -> Iterator[Plot]:
     """The main plot is of the last table, which is the intersection if there is one."""
     *others, last = tables
-    found = [_rates(last, "rates", target)]
+    yield _rates(last, "rates", target)
     if others:
-        found.append(_heat_map(last))
-    found += [_rates(listing, f"rates:{listing.title}", target) for listing in others]
+        yield _heat_map(last)
+    yield from (_rates(listing, f"rates:{listing.title}", target) for listing in others)
     if score and last.labelled:
         for position, listing in enumerate(others or tables):
-            name = f"calibration:{listing.title}" if position else "calibration"
-            found.append(_calibration(listing, name, score.column))
-    return found
+            yield _calibration(listing, f"calibration:{listing.title}" if position else "calibration", score)
 
 
 def _rates(listing: Listing, name: str, target: float) -> Plot:
@@ -71,7 +70,7 @@ def _heat_map(listing: Listing) -> Plot:
     return Plot("heatmap", f"Heat map of {listing.title}", draw, caption)
 
 
-def _calibration(listing: Listing, name: str, score: str) -> Plot:
+def _calibration(listing: Listing, name: str, score: ScoreSummary) -> Plot:
     largest = sorted((group for group in listing.groups if group.sizeable), key=lambda group: -group.n)
     series = {}
     for group in largest[: charts.MOST_SERIES]:
@@ -81,7 +80,6 @@ def _calibration(listing: Listing, name: str, score: str) -> Plot:
         "Where the lines agree, a score means the same in every group. The largest sizeable groups are "
         f"shown, in bands of {_FEWEST_IN_BAND} people or more."
     )
-    draw = partial(
-        charts.lines, series=series, labels=(score, "Share with a favourable label"), style=PERCENT
-    )
+    labels = (score.column, "Share with a favourable label")
+    draw = partial(charts.lines, series=series, labels=labels, style=PERCENT)
     return Plot(name, f"Calibration by {listing.title}", draw, caption)

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from evenhand.measures.goal import LIKELY
 from evenhand.report import charts
-from evenhand.report.columns import CHANCE, DECIMAL, YES_NO, Cell, Column
+from evenhand.report.columns import DECIMAL, Cell, Column, usual
 from evenhand.report.document import Block, Document, Plot, Section, Table
 from evenhand.report.layouts import holdout
-from evenhand.report.layouts.groups import Data, header, marks, measures
+from evenhand.report.layouts.groups import Data, marks
 
 if TYPE_CHECKING:
     from evenhand.comparison.results import CompareResult, MethodSummary
 
-_METHOD = Column("Method", "method")
 _BLIND = {True: "blind", False: "needs the sensitive columns"}
 
 
@@ -30,12 +30,11 @@ def layout(result: CompareResult) -> Document:
         "frontier if no other beats it on both accuracy and the worst ratio. The chosen method was then "
         "trained on all the training rows and measured once on the test rows."
     )
-    rates, subgroups = holdout.subgroups(result)
-    chosen = holdout.overall(result) + [replace(table, terminal=False) for table in subgroups]
+    subgroups = [replace(table, terminal=False) for table in holdout.subgroups(result)]
     sections = [
-        Section("At a glance", [*_plots(methods, result), rates]),
+        Section("At a glance", [*_plots(methods, result), holdout.rates_plot(result)]),
         Section("Methods", _tables(methods, result)),
-        Section("The chosen method on the test rows", chosen),
+        Section("The chosen method on the test rows", [*holdout.overall(result), *subgroups]),
     ]
     return holdout.document("Comparison of methods", result, sections, how)
 
@@ -60,36 +59,38 @@ def _row(method: MethodSummary, result: CompareResult) -> Data:
     return row
 
 
-def _tables(methods: list[MethodSummary], result: CompareResult) -> list[Block]:
+def _tables(methods: list[MethodSummary], result: CompareResult) -> Iterator[Table]:
     rows = [_row(method, result) for method in methods]
-    main = [_METHOD, *measures("accuracy", "worst_ratio", target=result.target)]
-    main += [Column(header(key), key, YES_NO) for key in ("meets_target", "blind", "frontier")]
-    main.append(Column("Seconds to fit", "seconds", DECIMAL))
-    more = [_METHOD, *measures("approved", "balanced_accuracy", "f1", "consistency")]
-    more.append(Column("Chance target holds", "chance", CHANCE))
+    main = usual("method", "accuracy", "worst_ratio", target=result.target)
+    main += [*usual("meets_target", "blind", "frontier"), Column("Seconds to fit", "seconds", DECIMAL)]
+    note = "Figures are means over the splits, ± their standard deviation."
+    note += " The baselines come first; the one with attributes also sees the sensitive columns."
+    yield Table(f"Each method over {result.repeats} splits", main, rows, note)
+
+    failures = [method for method in result.methods if method.error]
+    yield Table("Methods that failed", [*usual("method"), Column("Why", "error")], failures)
+
+    more = usual("method", "approved", "balanced_accuracy", "f1", "consistency", "chance")
+    yield Table("Other measures of each method", more, rows, terminal=False)
+
+    gaps = usual("method") + holdout.pair_columns(result.target)
+    yield Table(f"{holdout.pair_name(result.pair)}, by method", gaps, rows, "Gaps are in percentage points.")
+
     remarks = []
     for method in methods:
         own = [] if method.uses_learner else ["Trains a model of its own, not the shared learner."]
-        remarks += [{"method": method.method, "text": text} for text in [*own, *method.notes]]
-    note = (
-        "Figures are means over the splits, ± their standard deviation. "
-        "The baselines come first; the one with attributes also sees the sensitive columns."
-    )
-    failures = [method for method in result.methods if method.error]
-    pair = f"{holdout.pair_name(result.pair)}, by method"
-    return [
-        Table(f"Each method over {result.repeats} splits", main, rows, note),
-        Table("Methods that failed", [_METHOD, Column("Why", "error")], failures),
-        Table("Other measures of each method", more, rows, terminal=False),
-        Table(pair, [_METHOD, *holdout.pair_columns(result.target)], rows, "Gaps are in percentage points."),
-        Table("Remarks on the methods", [_METHOD, Column("Remark", "text")], remarks, terminal=False),
-    ]
+        remarks += [{"method": method.method, "remark": text} for text in [*own, *method.notes]]
+    yield Table("Remarks on the methods", usual("method", "remark"), remarks, terminal=False)
 
 
-def _plots(methods: list[MethodSummary], result: CompareResult) -> list[Plot]:
+def _plots(methods: list[MethodSummary], result: CompareResult) -> Iterator[Plot]:
     methods = [method for method in methods if method["worst_ratio"] is not None]
     if not methods:
-        return []
+        return
+    draw = partial(_frontier, methods=methods, result=result)
+    caption = "Up and to the right is better. Methods are named where there is room."
+    yield Plot("frontier", "Accuracy against the worst ratio", draw, caption)
+
     rows = []
     for method in sorted(methods, key=lambda method: -method["worst_ratio"]):
         ratio = method["worst_ratio"]
@@ -98,23 +99,15 @@ def _plots(methods: list[MethodSummary], result: CompareResult) -> list[Plot]:
         name = str(Cell(method.method, _remark(method, result)))
         rows.append(charts.Row(name, [mark], f"accuracy {method['accuracy']:.1%}"))
     looks = dict(zip(_BLIND.values(), charts.SERIES, strict=False))
-    target = (result.target, "target")
-    ratios = partial(
-        charts.intervals, rows=rows, label="Worst ratio", style=DECIMAL, target=target, looks=looks
-    )
-    frontier = partial(_frontier, methods=methods, result=result)
-    better = "Up and to the right is better. Methods are named where there is room."
-    reach = "Lines reach one standard deviation over the splits either way."
-    return [
-        Plot("frontier", "Accuracy against the worst ratio", frontier, better),
-        Plot("ratios", "Each method's worst ratio", ratios, reach),
-    ]
+    line = (result.target, "target")
+    draw = partial(charts.intervals, rows=rows, label="Worst ratio", style=DECIMAL, target=line, looks=looks)
+    caption = "Lines reach one standard deviation over the splits either way."
+    yield Plot("ratios", "Each method's worst ratio", draw, caption)
 
 
 def _frontier(ax: Any, methods: list[MethodSummary], result: CompareResult) -> None:
-    ranked = sorted(
-        methods, key=lambda each: (each.method != result.method, not each.baseline, not each.frontier)
-    )
+    chosen = result.method
+    ranked = sorted(methods, key=lambda each: (each.method != chosen, not each.baseline, not each.frontier))
     places = {method.method: (method["worst_ratio"], method["accuracy"]) for method in ranked}
     best = sorted(places[method.method] for method in methods if method.frontier)
     ax.figure.set_figheight(4.6)
@@ -122,8 +115,8 @@ def _frontier(ax: Any, methods: list[MethodSummary], result: CompareResult) -> N
     for (blind, words), (marker, colour) in zip(_BLIND.items(), charts.SERIES, strict=False):
         alike = [places[method.method] for method in methods if method.blind == blind]
         charts.dots(ax, alike, marker, words, colour, 5)
-    if result.method in places:
-        charts.dots(ax, [places[result.method]], "o", "chosen", charts.INK, 11, fillstyle="none")
+    if chosen in places:
+        charts.dots(ax, [places[chosen]], "o", "chosen", charts.INK, 11, fillstyle="none")
     ax.margins(0.08)
     charts.trade_off(ax, result.target)
     charts.name_points(ax, places)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from evenhand.report.columns import CHANCE, PERCENT, Column, ratio_style
+from evenhand.report.columns import PERCENT, Column, ratio_style, usual
 from evenhand.report.document import Document, Plot, Section, Table
 from evenhand.report.layouts import details, holdout
 
@@ -13,14 +13,13 @@ if TYPE_CHECKING:
 
 
 def layout(result: FitResult) -> Document:
-    own = details.blocks(result.details)
-    rates, subgroups = holdout.subgroups(result)
+    own = list(details.blocks(result.details))
     sections = [
-        Section("At a glance", [rates, *(block for block in own if isinstance(block, Plot))]),
+        Section("At a glance", [holdout.rates_plot(result), *(each for each in own if isinstance(each, Plot))]),
         Section("Baseline and model", [*holdout.overall(result), _candidates(result)]),
-        Section("Subgroups", subgroups),
+        Section("Subgroups", holdout.subgroups(result)),
         Section("Pairs of subgroups", holdout.pairs(result)),
-        Section("Inside the method", [block for block in own if not isinstance(block, Plot)]),
+        Section("Inside the method", [each for each in own if not isinstance(each, Plot)]),
     ]
     return holdout.document("A model and its baseline", result, sections)
 
@@ -31,10 +30,10 @@ def _candidates(result: FitResult) -> Table:
         tested = {"test_accuracy": each.holdout.accuracy, "test_worst_ratio": each.holdout.worst_ratio}
         rows.append({**each.out_of_fold, **tested, "method_note": "chosen" if each.chosen else ""})
     columns = [
-        Column("Method", "method"),
+        *usual("method"),
         Column("Accuracy out of fold", "accuracy", PERCENT),
         Column("Worst ratio out of fold", "worst_ratio", ratio_style(result.target)),
-        Column("Chance target holds", "chance", CHANCE),
+        *usual("chance"),
         Column("Test accuracy", "test_accuracy", PERCENT),
         Column("Test worst ratio", "test_worst_ratio", ratio_style(result.target)),
     ]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from evenhand.report.columns import COUNT, PERCENT, VERDICT, Column, ratio_style
+from evenhand.report.columns import COUNT, PERCENT, VERDICT, Column, ratio_style, usual
 from evenhand.report.document import Block, Document, Plot, Section, Table, Text
-from evenhand.report.layouts import audit, audit_tables, groups
+from evenhand.report.layouts import audit, audit_tables
 from evenhand.report.layouts.details import before_and_after
-from evenhand.report.layouts.groups import GROUP, PEOPLE, Data, Listing, measures, parts, quoted
+from evenhand.report.layouts.groups import Data, Listing, favourable, parts, provenance, quoted
 
 if TYPE_CHECKING:
     from evenhand.comparison.results import HeldOut, ModelResult
@@ -30,7 +31,7 @@ _BLIND = {
 def document(name: str, result: ModelResult, sections: list[Section], *method: str) -> Document:
     """A report with its own ``sections`` first, then the model's columns and error rates."""
     tables = _listings(result.holdout.model)
-    errors = [table.tucked() for table in audit_tables.errors(tables) + audit_tables.undefined(tables)]
+    errors = [table.tucked() for table in (*audit_tables.errors(tables), *audit_tables.undefined(tables))]
     columns: list[Block] = [
         Table("Columns left out", [Column("Column", "column"), Column("Because", "reason")], result.left_out),
         Text(f"Sensitive: {', '.join(result.sensitive)}.", terminal=False),
@@ -46,14 +47,14 @@ def document(name: str, result: ModelResult, sections: list[Section], *method: s
     }
     return Document(
         name,
-        groups.favourable({"outcome": result.favourable}),
+        favourable({"outcome": result.favourable}),
         result.finding,
         result.verdict,
         [*sections, Section("Columns", columns), Section("The model's error rates", errors)],
         facts,
         result.notes,
         [*method, _HELD_OUT, *audit.METHOD],
-        groups.provenance(result.provenance, result.rows.total),
+        provenance(result.provenance, result.rows.total),
     )
 
 
@@ -66,70 +67,64 @@ def _listings(side: HeldOut) -> list[Listing]:
 
 
 def pair_columns(target: float) -> list[Column]:
-    gaps = measures("average_odds_difference", "equalized_odds_gap", "predictive_parity_difference")
-    return measures("impact_ratio", "parity_difference", target=target) + gaps
+    gaps = usual("average_odds_difference", "equalized_odds_gap", "predictive_parity_difference")
+    return usual("impact_ratio", "parity_difference", target=target) + gaps
 
 
 def pair_name(pair: Data) -> str:
     return f"{quoted(pair['group'])} against {quoted(pair['other'])}"
 
 
-def overall(result: ModelResult) -> list[Table]:
-    rows = [{**side, "name": name} for name, side in _sides(result).items()]
-    rows[1]["name"] += f" ({result.method})"
-    main = [_SIDE, *measures("accuracy", "approved", "worst_ratio", target=result.target), groups.VERDICT]
+def overall(result: ModelResult) -> Iterator[Table]:
+    names = ["Baseline", f"Model ({result.method})"]
+    rows = [{**side, "name": name} for name, side in zip(names, _sides(result).values(), strict=True)]
+    main = [_SIDE, *usual("accuracy", "approved", "worst_ratio", "verdict", target=result.target)]
     note = f"Trained on {result.rows.train:,} rows; the learner is {result.learner}. {_BLIND[result.blind]}"
-    more = [_SIDE, *measures("balanced_accuracy", "f1", "consistency")]
-    return [
-        Table(f"On the {result.rows.test:,} test rows", main, rows, note),
-        Table("Other measures of the decisions", more, rows),
-    ]
+    yield Table(f"On the {result.rows.test:,} test rows", main, rows, note)
+    more = [_SIDE, *usual("balanced_accuracy", "f1", "consistency")]
+    yield Table("Other measures of the decisions", more, rows)
 
 
-def subgroups(result: ModelResult) -> tuple[Plot, list[Table]]:
-    """Each group under the baseline and under the model: a plot of the last table, and all the figures."""
-    tables = _listings(result.holdout.model)
-    for before, after in zip(_listings(result.holdout.baseline), tables, strict=True):
+def _side_by_side(result: ModelResult) -> Iterator[Listing]:
+    """The model's tables, with the figures of both sides in each row."""
+    for before, after in zip(*map(_listings, _sides(result).values()), strict=True):
         for position, group, row in zip(after.order, after.groups, after.rows, strict=True):
             row["name_note"] = "" if group.sizeable else "small"
             for side, figures in zip(_sides(result), (before.table.groups[position], group), strict=True):
                 row.update({f"{side} {key}": figures[key] for key in _COMPARED})
-    rates = [GROUP, PEOPLE]
-    ratios = [GROUP]
+        yield after
+
+
+def rates_plot(result: ModelResult) -> Plot:
+    *_, last = _side_by_side(result)
+    legend = {f"{side} selection_rate": side.lower() for side in _sides(result)}
+    caption = "On the test rows. Lines are 95% intervals."
+    return before_and_after("rates", f"Before and after, by {last.title}", last.rows, legend, caption)
+
+
+def subgroups(result: ModelResult) -> Iterator[Table]:
+    rates = usual("name", "n")
+    ratios = usual("name")
     for side in _sides(result):
         rates.append(Column(f"{side} selects", f"{side} selected", COUNT))
         rates.append(Column(f"{side} rate", f"{side} selection_rate", PERCENT))
         ratios.append(Column(f"{side} ratio", f"{side} impact_ratio", ratio_style(result.target)))
         ratios.append(Column(f"{side} verdict", f"{side} verdict", VERDICT))
-    legend = {f"{side} selection_rate": side.lower() for side in _sides(result)}
-    caption = "On the test rows. Lines are 95% intervals."
-    plot = before_and_after(
-        "rates", f"Before and after, by {tables[-1].title}", tables[-1].rows, legend, caption
-    )
-    own = "Each side's ratios are to its own best sizeable group."
-    return plot, [
-        Table(
-            "Selection rates on the test rows",
-            rates,
-            parts(tables),
-            "Ranges are 95% intervals.",
-            complete=True,
-        ),
-        Table("Ratios and verdicts on the test rows", ratios, parts(tables), own),
-    ]
+    groups = parts(list(_side_by_side(result)))
+    yield Table("Selection rates on the test rows", rates, groups, "Ranges are 95% intervals.", complete=True)
+    note = "Each side's ratios are to its own best sizeable group."
+    yield Table("Ratios and verdicts on the test rows", ratios, groups, note)
 
 
-def pairs(result: ModelResult) -> list[Block]:
+def pairs(result: ModelResult) -> Iterator[Table]:
     columns = pair_columns(result.target)
     sides = _sides(result).items()
-    extreme = [{**side, "name": name} for name, side in sides]
-    every = {name: [{**pair, "name": pair_name(pair)} for pair in side.pairs or ()] for name, side in sides}
     points = "Gaps are in percentage points."
-    which = "These sizeable subgroups have the lowest and the highest share of favourable labels."
-    order = "The one with the lower share of favourable labels comes first. Of many, the largest are paired."
-    return [
-        Table(pair_name(result.pair), [_SIDE, *columns], extreme, f"{which} {points}"),
-        Table(
-            "Every pair of subgroups", [Column("Pair", "name"), *columns], every, f"{order} {points}"
-        ).tucked(),
-    ]
+    extreme = [{**side, "name": name} for name, side in sides]
+    note = f"These sizeable subgroups have the lowest and the highest share of favourable labels. {points}"
+    yield Table(pair_name(result.pair), [_SIDE, *columns], extreme, note)
+
+    every = {name: [{**pair, "name": pair_name(pair)} for pair in side.pairs or ()] for name, side in sides}
+    note = "The one with the lower share of favourable labels comes first. Of many, the largest are paired."
+    columns.insert(0, Column("Pair", "name"))
+    yield Table("Every pair of subgroups", columns, every, f"{note} {points}").tucked()
