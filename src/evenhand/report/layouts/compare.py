@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from evenhand.measures.goal import LIKELY
 from evenhand.report import charts
 from evenhand.report.columns import DECIMAL, Cell, Column, usual
-from evenhand.report.document import Block, Document, Plot, Section, Table
+from evenhand.report.document import Document, Plot, Section, Table
 from evenhand.report.layouts import holdout
 from evenhand.report.layouts.groups import Data, marks
 

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
 def layout(result: FitResult) -> Document:
     own = list(details.blocks(result.details))
+    plots = [block for block in own if isinstance(block, Plot)]
     sections = [
-        Section("At a glance", [holdout.rates_plot(result), *(each for each in own if isinstance(each, Plot))]),
+        Section("At a glance", [holdout.rates_plot(result), *plots]),
         Section("Baseline and model", [*holdout.overall(result), _candidates(result)]),
         Section("Subgroups", holdout.subgroups(result)),
         Section("Pairs of subgroups", holdout.pairs(result)),
-        Section("Inside the method", [each for each in own if not isinstance(each, Plot)]),
+        Section("Inside the method", [block for block in own if not isinstance(block, Plot)]),
     ]
     return holdout.document("A model and its baseline", result, sections)
 
