@@ -7,6 +7,7 @@ imported on use, so that printing an audit never waits for matplotlib, Jinja or 
 from __future__ import annotations
 
 import importlib
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -71,7 +72,6 @@ def plot(result: Result, name: str | None = None) -> Figure:
     return _module("figures").figure(lay_out(result).blocks(Plot), name)
 
 
-def plot_method(details: dict[str, Any], name: str | None = None) -> Figure:
+def plot_method(details: Mapping[str, Any], name: str | None = None) -> Figure:
     """One of the plots of a fitted method's ``details()``; by default the main one."""
-    blocks = _module("layouts.details").blocks(details)
-    return _module("figures").figure((block for block in blocks if isinstance(block, Plot)), name)
+    return _module("figures").figure(_module("layouts.details").blocks(details), name)

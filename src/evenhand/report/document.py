@@ -53,10 +53,10 @@ class Table:
 
 @dataclass
 class Slider(Table):
-    """A table that a page can move through ``steps``, each a label and as many records as ``records``."""
+    """A table that a page can move through ``steps``, each a label and a function that gives its rows."""
 
     terminal: bool = False
-    steps: Sequence[tuple[str, Sequence[Record]]] = ()
+    steps: Sequence[tuple[str, Callable[[], Iterable[Record]]]] = ()
     start: int = 0
     page_title: str = ""  #: unlike ``title``, it does not name the step
 

@@ -16,7 +16,7 @@ from matplotlib.text import Text
 
 from evenhand.errors import InputError, require_choice
 from evenhand.report.charts import GREY, INK, short
-from evenhand.report.document import Plot
+from evenhand.report.document import Block, Plot
 
 _PLAIN: Any = {"parse_math": False, "usetex": False}
 _LINE: Any = {"solid_capstyle": "projecting", "markeredgewidth": 1, "markeredgecolor": "auto"}
@@ -33,9 +33,9 @@ class ReportFigure(Figure):
         return buffer.getvalue()
 
 
-def figure(plots: Iterable[Plot], name: str | None) -> Figure:
+def figure(blocks: Iterable[Block], name: str | None) -> Figure:
     """The plot of that name, or the first, with its title."""
-    known = {plot.name: plot for plot in plots}
+    known = {block.name: block for block in blocks if isinstance(block, Plot)}
     if not known:
         raise InputError("There is nothing to plot for this result.")
     name = next(iter(known)) if name is None else name

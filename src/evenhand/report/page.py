@@ -51,6 +51,6 @@ def _template() -> Template:
 def _steps(slider: Slider) -> list[Any]:
     """Every step's cells, already written, so that the script has nothing to work out."""
     return [
-        (visible(label), [[column.cell(record)[:2] for column in slider.columns[1:]] for record in records])
-        for label, records in slider.steps
+        (visible(label), [[column.cell(record)[:2] for column in slider.columns[1:]] for record in rows()])
+        for label, rows in slider.steps
     ]

@@ -1,7 +1,6 @@
 """One layout for each type of result."""
 
 import importlib
-import inspect
 
 from evenhand.report.document import Document
 from evenhand.results import Result
@@ -29,6 +28,6 @@ def lay_out(result: Result) -> Document:
         raise TypeError(f"There is no layout for the result {type(result).__name__}.")
     module, function = LAYOUTS[known[0]]
     layout = getattr(importlib.import_module(f"{__name__}.{module}"), function)
-    document = layout(result.entries if "data" in inspect.signature(layout).parameters else result)
+    document = layout(result)
     document.sections = [section for section in document.sections if section.blocks]
     return document

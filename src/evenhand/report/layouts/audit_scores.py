@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 from evenhand.auditing.figures import Cutoff, ScoreSummary
 from evenhand.groups import group_label
@@ -73,12 +74,13 @@ def _slider(listing: Listing, target: float, rule: str) -> Slider:
 
     shown = listing.order[:MOST_PAGE_ROWS]
     cutoffs = sorted(listing.table.cutoffs or (), key=lambda step: step.cutoff)
-    steps = [(rule + repr(step.cutoff).removesuffix(".0"), list(rows(step))) for step in cutoffs]
+    steps = [(rule + repr(step.cutoff).removesuffix(".0"), partial(rows, step)) for step in cutoffs]
     real = sum(group.selected for group in listing.groups)
     misses = [abs(sum(group["selected"] for group in step.groups) - real) for step in cutoffs]
     start = misses.index(min(misses))
-    label, records = steps[start]
+    records = list(rows(cutoffs[start]))
     columns = usual("name", "n", "selected", "selection_rate", "impact_ratio", target=target)
     note = f"The first {len(shown):,} of {len(listing.order):,} groups." if shown != listing.order else ""
     title = f"By {listing.title}"
-    return Slider(f"{title}, at {label}", columns, records, note, steps=steps, start=start, page_title=title)
+    name = f"{title}, at {steps[start][0]}"
+    return Slider(name, columns, records, note, steps=steps, start=start, page_title=title)

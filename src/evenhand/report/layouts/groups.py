@@ -14,10 +14,6 @@ Data = Mapping[str, Any]
 GROUP, PEOPLE = usual("name", "n")
 
 
-def title(table: Data) -> str:
-    return " × ".join(map(str, table["by"]))
-
-
 def quoted(group: Data) -> str:
     return f"“{group_label(group)}”"
 
@@ -40,7 +36,7 @@ class Listing:
         self.best = table.groups[table.best]
         self.labelled = "tp" in self.best.measures
         self.weighted = "effective_n" in self.best.measures
-        self.title = title(table)
+        self.title = " × ".join(map(str, table.by))
         self.against = f"{self.title}, against {quoted(table.reference)}"
         rank = self._rank if len(table.groups) > MOST_ROWS else None
         self.order = sorted(range(len(table.groups)), key=rank)
