@@ -33,14 +33,13 @@ def fit(**options):
 
 
 BOTH = {
-    f"audit log.csv {GROUPS} --decision hired=Yes --label good=1 --score points:high --strata role --reference race=black": (
+    f"audit log.csv {GROUPS} --decision hired=Yes --label good=1 --score points:high --reference race=black": (
         lambda: eh.audit(
             "log.csv",
             SENSITIVE,
             "hired=Yes",
             label="good=1",
             score="points:high",
-            strata="role",
             reference={"race": "black"},
         )
     ),
