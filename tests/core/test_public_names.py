@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from numpydoc.validate import Validator, get_doc_object, validate
+from numpydoc.validate import get_doc_object, validate
 
 import evenhand as eh
 from evenhand.methods.registry import METHODS, method_class
@@ -42,7 +42,7 @@ def test_the_docstring_is_valid_numpydoc(name):
         return
     if inspect.isclass(thing) and (issubclass(thing, Result) or thing is eh.Counts):
         waived.add("PR01")  # callers never construct these
-    errors = validate(Validator(get_doc_object(thing)))["errors"]
+    errors = validate(get_doc_object(thing))["errors"]
     assert [error for error in errors if error[0] not in waived] == []
 
 
