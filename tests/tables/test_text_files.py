@@ -36,6 +36,7 @@ SAME_TABLE = {
     "bom": "\ufeff" + PLAIN,
     "utf-16": PLAIN.encode("utf-16"),
     "windows-1252": PLAIN.encode("cp1252"),
+    "utf-16 with no mark": PLAIN.encode("utf-16-le"),
     "gzip": gzip.compress(PLAIN.encode()),
     "nul": PLAIN.replace("F,", "F\0,"),
     "declared separator": "sep=;\n" + PLAIN.replace(",", ";"),
@@ -62,7 +63,8 @@ def test_every_ordinary_form_gives_the_same_table(saved, form):
         ("Title\n\n" + HEADER + '"A\nB",F,1,no\n\nCy,F,3,no,x\n' + BODY, "line 7 has 5 cells"),
         (PLAIN + 'Cy,F,33,"no\nDi,F,34,no\n', "line 6 has a quote that is never closed"),
         (HEADER + ",,years,\n" + BODY, "line 2 looks like units"),
-        (BODY, "line 1 looks like data.*--columns"),
+        (HEADER + ",,-,\n" + BODY, "line 2 looks like units"),
+        (BODY, "line 1 looks like data.*columns="),
         (PLAIN + "Total,,151,\n", "line 6 looks like a totals row"),
         (PLAIN + "Total,,,\n", "line 6 looks like a totals row"),
         (PLAIN + ",,151,\n", "line 6 looks like a totals row"),
@@ -72,13 +74,13 @@ def test_every_ordinary_form_gives_the_same_table(saved, form):
         ("a,b\n1,10\n2,20\n4,30\n7,60\n", "line 5 looks like a totals row"),
         ("sex,hired\nF,y\nM,n\nF,n\nTotal,3\n", "line 5 looks like a totals row"),
         ("a;b\nx;1.200,5\ny;3\nx;1,25\n;1.204,75\n", "line 5 looks like a totals row"),
+        ("a,b,c,sex\n1,2,3,F\n4,5,6,M\n7,8,9,F\n12,15,18,Total\n", "line 5 looks like a totals row"),
+        ("sex,n\nF,1\nF,2\nTotal,3\nM,4\nM,5\nTotal,9\nTotal,12\n", "line 4 looks like a totals row"),
+        ("sex,net\nF,-10\nM,4\nF,3\n,-3\n", "line 5 looks like a totals row"),
         (PLAIN + "Source: payroll,,,\n", "line 6 looks like a note"),
         (HEADER, "no data rows"),
         ("", "is empty"),
         ("\n \n", "is empty"),
-        (PLAIN.encode() + BODY.encode("cp1252"), "line 2 is in another encoding"),
-        ("sex,n\nженский,1\n".encode("cp1251"), "line 2 is in another encoding"),
-        (PLAIN.encode("utf-16-le"), "is not text in UTF-8"),
         (gzip.compress(PLAIN.encode())[:-9], "damaged or unfinished gzip"),
         (b"\xd0\xcf\x11\xe0 and so on", "old .xls"),
         (",".join(f"c{i}" for i in range(2001)) + "\n", "2,001 columns; the limit is 2,000"),
@@ -99,6 +101,8 @@ def test_a_doubtful_file_is_refused_by_line_and_cause(saved, content, message):
         "employer,hired\n" + "Shell,yes\nBP,no\n" * 4 + "Total,yes\n",
         "sex,hired,n\nF,y,1\nF,n,2\nM,y,3\nM,n,6\n",
         "sex,hired\nF,1\nM,0\nF,0\nM,0\n,1\n",
+        "id,name\n1,Ann\n2,Bo\n3,Cy\n",
+        "0,1,2\n0,1,1\n1,0,2\n0,0,1\n",
         "sex,2019,2020\nF,1,2\nM,3,4\nF,5,7\n",
     ],
 )
@@ -114,10 +118,18 @@ def test_what_comes_late_in_a_large_file_counts(saved):
         open_table(saved(early + "Cy,F\nBo,M,41,no\n"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("text", ["£5", "Zoë€", "½°§±", "x’s–"])
-def test_a_few_odd_characters_decode(saved, text, encoding):
-    assert as_frame(saved(f"a,b\nx,y\nx,{text}\n", encoding=encoding))["b"][1] == text
+def test_a_comma_in_every_row_does_not_hide_the_separator(saved):
+    frame = as_frame(saved("Hiring, 2024\nname;pay, EUR\nLee, Ann;1,5\nRoe, Bo;2,5\n"))
+    assert frame.to_dict("list") == {"name": ["Lee, Ann", "Roe, Bo"], "pay, EUR": [1.5, 2.5]}
+
+
+def test_a_long_cell_is_read_without_changing_the_csv_module(saved):
+    limit = csv.field_size_limit(1_000)
+    try:
+        assert len(as_frame(saved(f"Title\na,b\nx,{'y' * 300_000}\nx,z\n"))["b"][0]) == 300_000
+        assert csv.field_size_limit() == 1_000
+    finally:
+        csv.field_size_limit(limit)
 
 
 def test_names_for_a_file_with_no_header(saved):
@@ -126,7 +138,7 @@ def test_names_for_a_file_with_no_header(saved):
         assert open_table(saved(content), options).frame().to_dict("list") == EXPECTED
     with pytest.raises(InputError, match="line 1 looks like column names"):
         open_table(saved("a,b,c,d\n" + BODY), options)
-    with pytest.raises(InputError, match="line 1 has 4 cells where --columns names 2"):
+    with pytest.raises(InputError, match=r"line 1 has 4 cells where ReadOptions\(columns=…\) names 2"):
         open_table(saved(BODY), ReadOptions(columns=["a", "b"]))
 
 
@@ -189,9 +201,19 @@ def test_temporary_files_never_outlive_the_table(saved, tmp_path, monkeypatch):
 
 
 def test_importing_loads_no_slow_library():
-    slow = "{'duckdb', 'pandas', 'openpyxl', 'clevercsv', 'pyarrow'}"
+    slow = "{'duckdb', 'pandas', 'openpyxl', 'chardet', 'pyarrow'}"
     code = f"import sys, evenhand.tables; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_plain_file_is_copied_without_the_libraries_of_other_formats(saved, tmp_path):
+    code = (
+        "import sys; from evenhand.tables import open_table, write_table; table = open_table(sys.argv[1]);"
+        "write_table((raw for raw, _ in table.batches(['a'], ['a'])), sys.argv[2], like=table);"
+        "print({'chardet', 'openpyxl', 'pyarrow.parquet', 'scipy'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", code, saved("a,b\n1,x\n"), tmp_path / "o.csv"]
+    assert subprocess.check_output(command, text=True).strip() == "set()"
 
 
 CELLS = st.text('ab,;"\n\t é1', max_size=6).map(lambda text: f"x{text}x")

@@ -77,7 +77,7 @@ def test_whole_numbers_stay_exact(column):
     [
         ([*"123456789", "about 5"], "line 11: 'about 5' in column 'x' is not a number"),
         (["1", "0"] * 60 + ["#DIV/0!"], "line 122: '#DIV/0!'"),
-        (["12", "1.234"], "line 3: '1.234'.*--decimal"),
+        (["12", "1.234"], "line 3: '1.234'.*decimal="),
         (["1.5", "2,5", "3.5"], "line 3: '2,5'.*another decimal mark"),
         (["$5", "€5"], "line 3: '€5'.*another unit"),
         (["45", "45%"], "line 3: '45%'.*unit"),

@@ -32,7 +32,7 @@ def test_cells_are_read_as_shown(workbook):
 def test_choosing_a_sheet(workbook):
     assert open_table(workbook([["Read me"], ["first"]], Data=ROWS)).columns == ["sex", "score"]
     path = workbook(ROWS, Later=ROWS[:2])
-    with pytest.raises(InputError, match=r"'Sheet', 'Later'.*--sheet"):
+    with pytest.raises(InputError, match=r"'Sheet', 'Later'.*sheet="):
         open_table(path)
     assert [open_table(path, ReadOptions(sheet=sheet)).rows for sheet in ("later", "2", "1")] == [1, 1, 3]
     with pytest.raises(InputError, match="Did you mean 'Later'"):

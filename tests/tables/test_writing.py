@@ -1,6 +1,7 @@
 import csv
 import errno
 import gzip
+import io
 import os
 
 import openpyxl
@@ -11,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from evenhand.errors import InputError
-from evenhand.tables import atomic_output, check_output, guard_formula, open_table, write_table
+from evenhand.tables import atomic_output, check_output, open_table, write_table
 
 TYPED = 'zip;pay;zip; note\n01234;-1.200,50;01234;"a;""b""\nc"\n90210;?;90210; NA \n00501;7,0;00501;\n'
 
@@ -21,15 +22,36 @@ def copy(source, target):
         write_table((raw for raw, _ in table.batches([], [], 2)), target, like=table)
 
 
+def cells(text, separator=";"):
+    return list(csv.reader(io.StringIO(text), delimiter=separator))
+
+
+def written(tmp_path, table):
+    write_table([table], tmp_path / "o.csv")
+    with open(tmp_path / "o.csv", newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
 def test_rows_come_back_as_typed(saved, tmp_path, capfd):
     source = saved(TYPED)
     for target in ("o.csv", "o.csv.gz", "o.tsv", "o.parquet"):
         copy(source, tmp_path / target)
     copy(source, "-")
-    assert (tmp_path / "o.csv").read_text() == capfd.readouterr().out == TYPED
-    assert gzip.decompress((tmp_path / "o.csv.gz").read_bytes()).decode() == TYPED
-    assert (tmp_path / "o.tsv").read_text().startswith("zip\tpay\tzip\t note\n01234\t-1.200,50\t")
+    text = (tmp_path / "o.csv").read_text()
+    assert cells(text) == cells((tmp_path / "o.tsv").read_text(), "\t") == cells(TYPED)
+    assert gzip.decompress((tmp_path / "o.csv.gz").read_bytes()).decode() == capfd.readouterr().out == text
     assert pq.read_table(tmp_path / "o.parquet")["zip_"].to_pylist() == ["01234", "90210", "00501"]
+
+
+def test_a_file_that_needs_no_quotes_comes_back_byte_for_byte(saved, tmp_path):
+    plain = TYPED.replace('"a;""b""\nc"', "a, b")
+    copy(saved(plain), tmp_path / "o.csv")
+    assert (tmp_path / "o.csv").read_text() == plain
+
+
+def test_any_type_can_be_written_as_text(tmp_path):
+    table = pa.table({"list": [[1, 2], None], "flag": [True, None], "nothing": [None, None]})
+    assert written(tmp_path, table)[1:] == [["[1, 2]", "true", ""], ["", "", ""]]
 
 
 def test_added_numbers_take_the_decimal_mark_of_the_input(saved, tmp_path):
@@ -43,19 +65,26 @@ def test_accents_survive_for_those_who_use_excel(saved, tmp_path):
     assert (tmp_path / "o.csv").read_bytes() == "a,b\nJosé,1\n".encode("utf-8-sig")
 
 
-def test_formulas_are_guarded_and_numbers_are_not():
-    for text in ("=1+1", "+cmd|x", "-2+3", "@SUM(A1)", " =A1", "\tx", "\r=1", "-1\n=2"):
-        assert guard_formula(text) == "'" + text
-    for text in ("-5", "+5", "-1.234,5", "-1e-5", "-5%", "-$5", "-", "a=b", ""):
-        assert guard_formula(text) == text
+@pytest.mark.parametrize(
+    "text", ["=1+1", "+cmd|x", "-2+3", "-2-3", "@SUM(A1)", " =A1", "\tx", "\r=1", "-1\n=2"]
+)
+def test_formulas_are_guarded(tmp_path, text):
+    assert written(tmp_path, pa.table({text: ["-1", text]})) == [["'" + text], ["-1"], ["'" + text]]
+
+
+@pytest.mark.parametrize(
+    "text", ["-5", "+5", "-1.234,5", "-1\u00a0234", "-1e-5", "-5%", "-$5", "-", "a=b", ""]
+)
+def test_signed_numbers_are_not_guarded(tmp_path, text):
+    assert written(tmp_path, pa.table({"a": [text]})) == [["a"], [text]]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.text('=+-@1a,"\n\r\t é', max_size=4), min_size=2, max_size=6), st.integers(1, 2))
 def test_the_csv_module_reads_back_the_guarded_text(tmp_path, texts, width):
-    write_table([pa.table([texts[1:]] * width, names=[texts[0]] * width)], tmp_path / "o.csv")
-    with open(tmp_path / "o.csv", newline="", encoding="utf-8") as file:
-        assert list(csv.reader(file)) == [[guard_formula(text)] * width for text in texts]
+    rows = written(tmp_path, pa.table([texts[1:]] * width, names=[texts[0]] * width))
+    assert [[cell.removeprefix("'") for cell in row] for row in rows] == [[text] * width for text in texts]
+    assert not any(row[0].lstrip().startswith(("=", "@", "-a", "+a")) for row in rows)
 
 
 def test_a_workbook_holds_text_as_text(saved, tmp_path):

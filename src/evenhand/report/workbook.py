@@ -1,19 +1,17 @@
 """A document as a workbook: a summary, then a sheet for each section, with figures stored as numbers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
 from evenhand.report.columns import Column, Record, visible
 from evenhand.report.document import Document, Table, Text
+from evenhand.tables.sheet_writing import MAX_CELL_LENGTH, new_cell, new_workbook
 
 _BOLD = {"font": Font(bold=True)}
 _WRAPPED = {"alignment": Alignment(wrap_text=True, vertical="top")}
@@ -21,22 +19,20 @@ _HEADER = {**_BOLD, **_WRAPPED, "fill": PatternFill("solid", fgColor="E8ECF1")}
 
 
 def write(document: Document, path: Path) -> None:
-    book = Workbook(write_only=True)
     summary = {"Favourable": document.favourable, "Finding": document.finding, "Verdict": document.verdict}
     pairs = [*summary.items(), *document.facts.items(), *(("Note", note) for note in document.notes)]
-    _terms(book, "Summary", [("Report", document.title), *pairs, *document.provenance.items()])
-    for section in document.sections:
-        blocks = [block for block in section.blocks if isinstance(block, Text | Table)]
-        if blocks:
-            sheet = _sheet(book, section.title, [34, 30, *[14] * 24])
-            for block in blocks:
-                for row in _table(sheet, block) if isinstance(block, Table) else [[_text(sheet, block.text)]]:
-                    sheet.append(row)
-                sheet.append([])
-    _terms(
-        book, "Meanings and method", [*document.meanings(), *(("Method", text) for text in document.method)]
-    )
-    book.save(path)
+    method = [("Method", text) for text in document.method]
+    with new_workbook(path) as book:
+        _terms(book, "Summary", [("Report", document.title), *pairs, *document.provenance.items()])
+        for section in document.sections:
+            if blocks := [block for block in section.blocks if isinstance(block, Text | Table)]:
+                sheet = _sheet(book, section.title, [34, 30, *[14] * 24])
+                for block in blocks:
+                    rows = _table(sheet, block) if isinstance(block, Table) else [[_text(sheet, block.text)]]
+                    for row in rows:
+                        sheet.append(row)
+                    sheet.append([])
+        _terms(book, "Meanings and method", [*document.meanings(), *method])
 
 
 def _sheet(book: Workbook, title: str, widths: list[int]) -> Any:
@@ -54,16 +50,7 @@ def _terms(book: Workbook, title: str, pairs: Iterable[tuple[str, str | None]]) 
 
 
 def _text(sheet: Any, text: str, **look: Any) -> Any:
-    """A cell stored as text, which stays text even after someone edits it."""
-    if not text:
-        return None
-    cell = WriteOnlyCell(sheet, visible(text))
-    cell.data_type = "s"
-    if text[0] in "=+-@":
-        cell.quotePrefix = True
-    for name, value in look.items():
-        setattr(cell, name, value)
-    return cell
+    return new_cell(sheet, visible(text)[:MAX_CELL_LENGTH], **look) if text else None
 
 
 def _table(sheet: Any, table: Table) -> Iterator[list[Any]]:
@@ -72,10 +59,10 @@ def _table(sheet: Any, table: Table) -> Iterator[list[Any]]:
     records = [record for _, part in parts for record in part]
     shapes = [(c, any(map(c.ends, records)), any(map(c.remark, records))) for c in table.columns]
     headed = bool(parts[0][0])
-    headers = ["Table"] * headed
+    headers = ["Table"] if headed else []
     for column, ranged, remarked in shapes:
         headers += [column.header, *[f"{column.header}, {end}" for end in ("low", "high") if ranged]]
-        headers += ["Remark"] * remarked
+        headers += ["Remark"] if remarked else []
     yield [_text(sheet, table.title, **_BOLD)]
     yield [_text(sheet, header, **_HEADER) for header in headers]
     for heading, part in parts:
@@ -88,17 +75,12 @@ def _table(sheet: Any, table: Table) -> Iterator[list[Any]]:
 
 def _cells(sheet: Any, record: Record, column: Column, ranged: bool, remarked: bool) -> Iterator[Any]:
     value = record.get(column.key)
+    figure = {"number_format": column.style.number_format}
     if column.numeric and value is not None:
-        yield _number(sheet, value, column)
+        yield new_cell(sheet, value, **figure)
     else:
         yield _text(sheet, column.cell(record).text)
     if ranged:
-        yield from (_number(sheet, end, column) for end in column.ends(record) or (None, None))
+        yield from (new_cell(sheet, end, **figure) for end in column.ends(record) or (None, None))
     if remarked:
         yield _text(sheet, column.remark(record))
-
-
-def _number(sheet: Any, value: float | None, column: Column) -> Any:
-    cell = WriteOnlyCell(sheet, value)
-    cell.number_format = column.style.number_format
-    return cell

@@ -1,12 +1,11 @@
 """The limit on what a zip file may unpack to."""
 
-from __future__ import annotations
-
 import os
 import zipfile
 from typing import BinaryIO
 
 from evenhand.errors import InputError
+from evenhand.tables.engine import reading
 
 
 def require_small_zip(path: str | os.PathLike[str] | BinaryIO, limit: int, what: str) -> None:
@@ -16,13 +15,10 @@ def require_small_zip(path: str | os.PathLike[str] | BinaryIO, limit: int, what:
     """
     name = os.path.basename(path) if isinstance(path, str | os.PathLike) else f"A part of the {what}"
     try:
-        with zipfile.ZipFile(path) as archive:
+        with reading(name), zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
     except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
         raise InputError(f"{name} is damaged or is not a {what}.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     if size > limit:
-        raise InputError(
-            f"{name} unpacks to {size / 1e6:,.1f} MB; the limit for a {what} is {limit / 1e6:,g} MB."
-        )
+        most = f"the limit for a {what} is {limit / 1e6:,g} MB"
+        raise InputError(f"{name} unpacks to {size / 1e6:,.1f} MB; {most}.")

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import glob
-import os
 import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,24 +26,19 @@ class Workspace:
 
         self.folder = Path(tempfile.mkdtemp(prefix="evenhand-"))
         self._remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-        self.connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "temp_directory": str(self.folder / "spill"),
-            }
-        )
+        offline = dict.fromkeys(("autoinstall_known_extensions", "autoload_known_extensions"), "false")
+        self.connection = duckdb.connect(config={**offline, "temp_directory": str(self.folder / "spill")})
         self.connection.execute("SET enable_progress_bar = false")
 
-    def stream(self, query: str, size: int = 100_000) -> Iterator[pa.RecordBatch]:
-        """The result in order, on a cursor of its own so that other queries can run meanwhile."""
+    def stream(self, query: str, size: int) -> Iterator[list[pa.Array]]:
+        """The result's columns, a batch at a time, on a cursor of its own so other queries can run."""
         import pyarrow as pa
 
         with self.connection.cursor() as cursor:
             cursor.execute("SET enable_progress_bar = false")
             relation = cursor.sql(query)
             reader = getattr(relation, "to_arrow_reader", None) or relation.fetch_arrow_reader
-            yield from pa.RecordBatchReader.from_stream(reader(size))
+            yield from (batch.columns for batch in pa.RecordBatchReader.from_stream(reader(size)))
 
     def close(self) -> None:
         self.connection.close()
@@ -52,24 +46,24 @@ class Workspace:
 
 
 @contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Turn a failure to read the file called ``name`` into an `InputError`."""
-    import duckdb
-
+def attempt(action: str) -> Iterator[None]:
+    """Turn a failure of the disk or of DuckDB into an `InputError`. ``action`` is such as "read a.csv"."""
     try:
         yield
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {_first_line(error.strerror or error)}.") from None
-    except RuntimeError as error:
+    except Exception as error:
+        import duckdb
+
         if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
             raise KeyboardInterrupt from None
-        raise
-    except duckdb.Error as error:
-        raise InputError(f"Cannot read {name}: {_first_line(error)}.") from None
+        # A broken pipe means that the reader has seen enough, as `head` does.
+        if isinstance(error, BrokenPipeError) or not isinstance(error, OSError | duckdb.Error):
+            raise
+        cause = str(getattr(error, "strerror", None) or error).partition("\n")[0]
+        raise InputError(f"Cannot {action}: {cause.rstrip('.')}.") from None
 
 
-def _first_line(error: object) -> str:
-    return str(error).partition("\n")[0].rstrip(".")
+def reading(name: str) -> AbstractContextManager[None]:
+    return attempt(f"read {name}")
 
 
 def only_row(relation: DuckDBPyRelation) -> tuple:
@@ -91,4 +85,4 @@ def literals(texts: Iterable[str]) -> str:
 
 def path_pattern(path: Path) -> str:
     """The pattern that matches this one file: DuckDB takes every path as a glob."""
-    return glob.escape(os.path.abspath(path))
+    return glob.escape(str(path.absolute()))

@@ -1,174 +1,160 @@
-"""Where a table starts: titles, the header, and the rows that follow it."""
+"""Where a table starts: titles, the header, and the rows that follow it.
 
-from __future__ import annotations
+A cell is familiar if it is a number, or a value that its column has in other rows. Data has familiar
+cells. Names, units and notes have none.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice, zip_longest
 
 from evenhand.errors import InputError, listing
+from evenhand.options import option
 from evenhand.tables.numerals import GAPS, NUMBER_LIKE
-from evenhand.tables.options import ReadOptions, require_few_columns
-from evenhand.tables.records import Record, Records
+from evenhand.tables.options import require_few_columns
+from evenhand.tables.scan import Row, TextRows
 
 _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 30
-_YEAR = re.compile("(19|20)[0-9]{2}")
 
 
-def filled(cells: list[str]) -> dict[int, str]:
+def filled(row: Row) -> dict[int, str]:
     """The cells that hold something, by position."""
-    return {i: text for i, cell in enumerate(cells) if (text := cell.strip())}
+    return {i: text for i, cell in enumerate(row) if (text := cell.strip())}
+
+
+def is_number(text: str) -> bool:
+    return bool(NUMBER_LIKE.fullmatch(text))
+
+
+def is_word(text: str) -> bool:
+    return text.lower() not in GAPS and not is_number(text)
 
 
 class Sample:
-    """What each column usually holds, against which one row can be judged."""
+    """The values of each column in some rows, against which another row can be judged."""
 
-    def __init__(self, rows: list[list[str]]) -> None:
+    def __init__(self, rows: list[Row]) -> None:
         self.size = len(rows)
-        self.columns: dict[int, Counter[str]] = {}
-        for row in rows:
-            for i, text in filled(row).items():
-                self.columns.setdefault(i, Counter())[text] += 1
+        columns = (set(map(str.strip, cells)) for cells in zip_longest(*rows, fillvalue=""))
+        self.values = defaultdict(set, enumerate(columns))
 
-    def has(self, position: int, text: str) -> bool:
-        return text in self.columns.get(position, ())
+    @cached_property
+    def numeric(self) -> list[int]:
+        """The positions of the columns that hold numbers and no word."""
+        return [i for i, v in self.values.items() if not any(map(is_word, v)) and any(map(is_number, v))]
 
-    def is_numeric(self, position: int) -> bool:
-        cells = [text for text in self.columns.get(position, ()) if text.lower() not in GAPS]
-        return bool(cells) and all(map(NUMBER_LIKE.fullmatch, cells))
+    def shared(self, row: Row) -> list[str]:
+        return [text for i, text in filled(row).items() if text in self.values[i]]
 
-    def is_always_filled(self, position: int) -> bool:
-        return position in self.columns and self.columns[position].total() == self.size
+    def familiar(self, row: Row) -> int:
+        return sum(text in self.values[i] or is_number(text) for i, text in filled(row).items())
 
-    def familiar(self, row: list[str]) -> int:
-        """How many of the row's cells look like data: numbers, and values that other rows have."""
-        return sum(self.has(i, text) or bool(NUMBER_LIKE.fullmatch(text)) for i, text in filled(row).items())
-
-    def words_among_numbers(self, row: list[str]) -> bool:
-        words = (i for i, t in filled(row).items() if t.lower() not in GAPS and not NUMBER_LIKE.fullmatch(t))
-        return any(map(self.is_numeric, words))
+    def has_word_among_numbers(self, row: Row) -> bool:
+        return any(is_word(text) and i in self.numeric for i, text in filled(row).items())
 
 
-@dataclass
 class Layout:
-    """A file's column names, and the line on which its data starts."""
+    """A file's column names, and the line on which its data starts. What is skipped gets a note."""
 
-    records: Records
-    header: list[str]
-    header_line: int  #: 0 if the file has none
-    first_line: int
-    head: list[list[str]]  #: the first data rows
+    def __init__(self, file: TextRows, names: Sequence[str] | None) -> None:
+        top = list(islice(file, _SAMPLE_ROWS))
+        if not top:
+            raise InputError(f"{file.name} is empty.")
+        self.file = file
+        lines = [line for line, _ in top]
+        rows = [cells for _, cells in top]
+        require_few_columns(file.name, max(map(len, rows)))
+        if names:
+            start = next((i for i, row in enumerate(rows) if len(row) > 1 or len(names) == 1), 0)
+            self.header = list(names)
+            self.has_header = _folded(rows[start]) == _folded(self.header)
+            if not self.has_header and _is_heading(rows[start], _below(rows, start)):
+                way_out = f"Leave out {option('columns')}, which is for files with no header row."
+                raise self.fault(*top[start], "column names", way_out)
+        else:
+            start = _header_index(rows, lines)
+            width = max(map(len, rows[start:])) if file.padded else 0
+            self.header = rows[start] + [""] * (width - len(rows[start]))
+            self.has_header = True
+            if _is_data(rows[start], _below(rows, start)):
+                way_out = f"If the file has no header row, name its columns with {option('columns')}."
+                raise self.fault(*top[start], "data, not column names", way_out)
+        first = start + 1 if self.has_header else start
+        self.head = [row for row in rows[first:] if row != self.header]  #: the first data rows
+        if first == len(top):
+            raise InputError(f"{file.name} has no data rows.")
+        if len(self.head) > 3 and rows[first] in self.head and _is_heading(rows[first], _below(rows, first)):
+            raise self.fault(*top[first], "units or a second header row, not data", "Keep one row of names.")
+        if start:
+            title = listing([" ".join(filled(rows[0]).values())])
+            file.notes.append(f"Skipped what is above {file.unit} {lines[start]}, starting with {title}.")
+        self.starts_at_top = lines[start] == 1
+        self.first_line = lines[first]
 
-    def data(self) -> Iterator[Record]:
+    def fault(self, line: int, row: Row, what: str, way_out: str) -> InputError:
+        shown = listing(filled(row).values(), 4)
+        return InputError(f"{self.file.at(line)} looks like {what}: {shown}. {way_out}")
+
+    def data(self) -> Iterator[tuple[int, Row]]:
         """The data rows, all as wide as the header. Repeats of the header are left out."""
-        width, names = len(self.header), [name.strip() for name in self.header]
-        for line, cells in self.records:
+        names = [name.strip() for name in self.header]
+        for line, cells in self.file:
             if line < self.first_line:
                 continue
-            if len(cells) != width:
+            if len(cells) != len(names):
                 cells = self._fitted(line, cells)
             if cells[0].strip("\ufeff ") != names[0] or [c.strip("\ufeff ") for c in cells] != names:
                 yield line, cells
 
-    def _fitted(self, line: int, cells: list[str]) -> list[str]:
+    def _fitted(self, line: int, cells: Row) -> Row:
         width = len(self.header)
-        if len(cells) > width and not "".join(cells[width:]).strip():
-            return cells[:width]
-        if len(cells) < width and (self.records.padded or not "".join(self.header[len(cells) :]).strip()):
-            return cells + [""] * (width - len(cells))
-        names = "the header has" if self.header_line else "--columns names"
-        raise InputError(
-            f"{self.records.at(line)} has {len(cells)} cell{'s' * (len(cells) > 1)} where {names} {width}:"
-            f" {listing(cells, 4)}."
-        )
+        missing = [] if self.file.padded else self.header[len(cells) :]
+        if filled(cells[width:] + missing):
+            count = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
+            names = "the header has" if self.has_header else f"{option('columns')} names"
+            raise InputError(f"{self.file.at(line)} has {count} where {names} {width}: {listing(cells, 4)}.")
+        return cells[:width] + [""] * (width - len(cells))
 
 
-def find_layout(records: Records, options: ReadOptions) -> Layout:
-    """Judge the first rows. Whatever is skipped is named in ``records.notes``."""
-    top = list(islice(records, _SAMPLE_ROWS))
-    if not top:
-        raise InputError(f"{records.name} is empty.")
-    rows = [cells for _, cells in top]
-    require_few_columns(records.name, max(map(len, rows)))
-    if options.columns:
-        header = list(options.columns)
-        start = next((i for i, row in enumerate(rows) if len(row) > 1 or len(header) == 1), 0)
-        has_header = _repeats_names(records, top[start], header, _below(rows, start))
-    else:
-        start, has_header = _header_index(top), True
-        header = rows[start]
-        _require_header(records, top[start], _below(rows, start))
-        if records.padded:
-            header = header + [""] * (max(map(len, rows[start:])) - len(header))
-    first = start + has_header
-    if first >= len(top):
-        raise InputError(f"{records.name} has no data rows.")
-    if has_header:
-        _refuse_second_header(records, top[first], header, _below(rows, first))
-    if start:
-        title = listing([" ".join(filled(rows[0]).values())])
-        records.notes.append(f"Skipped what is above {records.unit} {top[start][0]}, starting with {title}.")
-    head = [row for row in rows[first:] if row != header]
-    return Layout(records, header, top[start][0] if has_header else 0, top[first][0], head)
+def _folded(row: Row) -> Row:
+    return [cell.strip().lower() for cell in row]
 
 
-def _below(rows: list[list[str]], index: int) -> Sample:
+def _below(rows: list[Row], index: int) -> Sample:
     """The rows under one that may be a header, without its repeats and without a possible totals row."""
     others = [row for row in rows[index + 1 :] if row != rows[index]]
     return Sample(others[:-1] if len(others) > 5 else others)
 
 
-def _header_index(top: list[Record]) -> int:
-    """The first row that fills most columns, unless it is a detail or a group name above a better one."""
-    rows = [cells for _, cells in top]
+def _header_index(rows: list[Row], lines: list[int]) -> int:
+    """The first row that fills most columns, unless a row of more names follows before the data does."""
     counts = [len(filled(row)) for row in rows]
-    later = sorted(counts[len(counts) // 2 :])
-    usual = later[len(later) // 2]
+    usual = statistics.median_high(counts[len(counts) // 2 :])
     start = next(i for i, count in enumerate(counts) if count > usual / 2)
     for i in range(start + 1, min(len(rows) - 1, _MOST_TITLE_ROWS)):
         names, above = (len(set(filled(rows[j]).values())) for j in (i, start))
-        after_gap = top[i][0] > top[i - 1][0] + 1 and names == above <= 2
-        if (names > above or after_gap) and not _below(rows, i).familiar(rows[i]):
+        after_details = lines[i] > lines[i - 1] + 1 and names == above <= 2  # pairs, then an empty row
+        if (names > above or after_details) and not _below(rows, i).familiar(rows[i]):
             start = i
-        elif counts[i] > 2 or any(_below(rows, i).has(*cell) for cell in filled(rows[i]).items()):
+        elif counts[i] > 2 or _below(rows, i).shared(rows[i]):
             break
     return start
 
 
-def _require_header(records: Records, record: Record, below: Sample) -> None:
-    line, cells = record
-    names = list(filled(cells).values())
-    numbered = names == [str(i) for i in range(len(names))] and len(names) > 2  # as pandas writes them
-    years = sum(bool(_YEAR.fullmatch(t)) and not below.has(i, t) for i, t in filled(cells).items())
-    familiar = below.familiar(cells) - (years if years > 1 else 0)
-    if familiar > len(names) / 2 and not (numbered or below.words_among_numbers(cells)):
-        raise InputError(
-            f"{records.at(line)} looks like data, not column names: {listing(names, 4)}."
-            " If the file has no header row, name its columns with --columns."
-        )
+def _is_data(row: Row, below: Sample) -> bool:
+    """Mostly familiar cells. Years, and the 0, 1, 2 that pandas writes, are names all the same."""
+    names = list(filled(row).values())
+    years = [name for name in names if re.fullmatch(r"(19|20)\d\d", name) and name not in below.shared(row)]
+    numbered = len(years) > 1 or names[:3] == ["0", "1", "2"]
+    return below.familiar(row) > len(names) / 2 and not (numbered or below.has_word_among_numbers(row))
 
 
-def _repeats_names(records: Records, record: Record, names: list[str], below: Sample) -> bool:
-    """Whether a file that was given names has them as its header anyway. Another header is refused."""
-    line, cells = record
-    if [cell.strip().lower() for cell in cells] == [name.strip().lower() for name in names]:
-        return True
-    all_categories = below.size >= 20 and all(len(c) <= below.size / 4 for c in below.columns.values())
-    if not below.familiar(cells) and (below.words_among_numbers(cells) or all_categories):
-        raise InputError(
-            f"{records.at(line)} looks like column names: {listing(cells, 4)}."
-            " Leave out --columns, which is for files with no header row."
-        )
-    return False
-
-
-def _refuse_second_header(records: Records, record: Record, header: list[str], below: Sample) -> None:
-    line, cells = record
-    if cells != header and below.size >= 3 and not below.familiar(cells) and below.words_among_numbers(cells):
-        raise InputError(
-            f"{records.at(line)} looks like units or a second header row, not data:"
-            f" {listing(filled(cells).values(), 4)}. Keep one row of column names."
-        )
+def _is_heading(row: Row, below: Sample) -> bool:
+    """No familiar cell, and either no word at all or words above numbers or above nothing but categories."""
+    categories = below.size >= 20 and all(len(values) <= below.size / 4 for values in below.values.values())
+    is_odd = categories or below.has_word_among_numbers(row) or not any(map(is_word, filled(row).values()))
+    return is_odd and not below.familiar(row)

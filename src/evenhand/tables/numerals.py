@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from evenhand.options import option
 from evenhand.tables.engine import literal
 from evenhand.values import PLACEHOLDERS
 
@@ -19,9 +20,9 @@ if TYPE_CHECKING:
 #: Text that stands for a gap among numbers or dates, in lower case.
 GAPS = sorted(PLACEHOLDERS | {"none", ""})
 
-_GAP = "[ \u00a0\u2009\u202f]"
+_SPACE = "[ \u00a0\u2009\u202f]"
 _LEAD = "[1-9][0-9]{0,2}"
-_SPACED = f"{_LEAD}(?:(?:{_GAP}|['’])[0-9]{{3}})+"
+_SPACED = f"{_LEAD}(?:(?:{_SPACE}|['’])[0-9]{{3}})+"
 _WITH_POINTS = rf"{_LEAD}(?:\.[0-9]{{3}})+"
 _WITH_COMMAS = f"{_LEAD}(?:,[0-9]{{2,3}})*,[0-9]{{3}}"  # also as in India: 1,23,456
 _POWER = "(?:[eE](?:[+-]?[0-9]{1,2}|-[0-9]{3}))"
@@ -42,10 +43,10 @@ _KINDS = {
 _CASTABLE = {"whole", "code", "1.234", ".", "power"}
 
 _MONEY = r"(?:[A-Z]{0,2}[$¢£¤¥\x{20a0}-\x{20c0}]|EUR|USD|GBP|CHF|CAD|AUD|INR|JPY|SEK|NOK|DKK|PLN)"
-_DIGITS = f"[.,]?[0-9](?:(?:[0-9.,'’]|{_GAP})*[0-9])?"
-_DRESSED = (
-    f"^(?P<before>[-+−–(]?{_GAP}*(?:{_MONEY}{_GAP}*[-−–(]?)?)(?P<body>{_DIGITS})"
-    rf"(?P<after>[-−)]?(?:{_GAP}*(?:%|{_MONEY})|{_GAP}+\pL{{1,12}})?[-−)]?)$"
+_DIGITS = f"[.,]?[0-9](?:(?:[0-9.,'’]|{_SPACE})*[0-9])?"
+_FORMATTED = (
+    f"^(?P<before>[-+−–(]?{_SPACE}*(?:{_MONEY}{_SPACE}*[-−–(]?)?)(?P<body>{_DIGITS})"
+    rf"(?P<after>[-−)]?(?:{_SPACE}*(?:%|{_MONEY})|{_SPACE}+\pL+)?[-−)]?)$"
 )
 _MANY = 20  # fewer different values than this, such as "36 months" and "60 months", are categories
 
@@ -54,23 +55,20 @@ NUMBER_LIKE = re.compile(r"[-+−–($€£¥\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\
 
 
 class Unreadable(Exception):
-    """A cell that stops its column from being read as numbers. The table adds the line."""
-
-    def __init__(self, cell: str, problem: str) -> None:
-        self.cell, self.problem = cell, problem
+    """A cell that stops its column from being read as numbers, and why. The table adds the line."""
 
 
 class Survey:
     """The kinds of cell in one column of trimmed text, with an example of each."""
 
-    def __init__(self, chunks: Iterable[pa.Array | pa.ChunkedArray] = ()) -> None:
+    def __init__(self, cells: pa.ChunkedArray | None = None) -> None:
         self.rows: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
         self.units: dict[str, str] = {}  # "%", "$", "kg" or "" for none, and a cell that has it
         self.different = 0  # the most different numbers in one chunk
-        self.dressed = False
-        for chunk in chunks:
-            self.add(chunk)
+        self.formatted = False
+        if cells is not None:
+            self.add(cells)
 
     def add(self, cells: pa.Array | pa.ChunkedArray) -> None:
         import pyarrow as pa
@@ -84,29 +82,29 @@ class Survey:
         numbers = len(found) - len(rest)
         if len(rest):
             rest = rest.filter(pc.invert(pc.is_in(pc.utf8_lower(rest["cell"]), pa.array(GAPS))))
-            parts = pc.extract_regex(rest["cell"], _DRESSED)
+            parts = pc.extract_regex(rest["cell"], _FORMATTED)
             self._count("text", rest.filter(parts.is_null()))
-            numbers += self._add_dressed(rest.filter(parts.is_valid()), parts.drop_null())
+            numbers += self._add_formatted(rest.filter(parts.is_valid()), parts.drop_null())
         self.different = max(self.different, numbers)
 
-    def _add_dressed(self, found: pa.Table, parts: pa.ChunkedArray) -> int:
+    def _add_formatted(self, found: pa.Table, parts: pa.ChunkedArray) -> int:
         """Count cells with a currency, a unit or an unusual sign; returns how many are numbers."""
         import pyarrow.compute as pc
 
         if not len(found):
             return 0
         before, body, after = parts.flatten()
-        dress = pc.binary_join_element_wise(before, after, "")
-        signs = pc.replace_substring_regex(dress, "[^-+−–()]", "")
+        affixes = pc.binary_join_element_wise(before, after, "")
+        signs = pc.replace_substring_regex(affixes, "[^-+−–()]", "")
         sound = pc.match_substring_regex(signs, r"^(?:[-+−–]|\(\))?$")
         self._count("text", found.filter(pc.invert(sound)))
         found = found.set_column(2, "body", body).filter(sound)
-        units = pc.replace_substring_regex(dress.filter(sound), f"[-+−–()]|{_GAP}", "")
+        units = pc.replace_substring_regex(affixes.filter(sound), f"[-+−–()]|{_SPACE}", "")
         for unit in units.unique().to_pylist()[:3]:
             self.units.setdefault(unit, found["cell"][pc.index(units, unit).as_py()].as_py())
         rest = self._sort(found, "")
         self._count("text", rest)
-        self.dressed = True
+        self.formatted = True
         return len(found) - len(rest)
 
     def _sort(self, found: pa.Table, sign: str) -> pa.Table:
@@ -119,7 +117,7 @@ class Survey:
             fits = pc.match_substring_regex(found["body"], f"^{sign}(?:{pattern})$")
             if pc.any(fits).as_py():
                 self._count("." if kind == "1,234.5" else kind, found.filter(fits))
-                self.dressed |= kind not in _CASTABLE
+                self.formatted |= kind not in _CASTABLE
                 found = found.filter(pc.invert(fits))
         return found
 
@@ -154,30 +152,22 @@ class Survey:
         """SQL that converts ``cell``. ``hint`` gives the file's decimal mark, if the column cannot."""
         if "text" in self.rows:
             raise Unreadable(self.examples["text"], "is not a number")
-        self._require_one_unit()
-        mark = self._mark(stated, hint)
-        decimals = (
-            {".", ",", "power", "code", f"1{mark}234"} & set(self.rows) or "%" in self.units or not self.rows
-        )
-        kind = "DOUBLE" if decimals else "BIGINT"
-        if not self.dressed and mark == ".":
-            return (
-                f"nullif(TRY_CAST({cell} AS {kind}), 'nan'::DOUBLE)"
-                if decimals
-                else f"TRY_CAST({cell} AS {kind})"
-            )
-        body = f"regexp_extract({cell}, {literal(f'{_DIGITS}[.]?{_POWER}?')})"
-        digits = f"replace(regexp_replace({body}, '[^-+0-9eE{mark}]', '', 'g'), ',', '.')"
-        scale = " || 'e-2'" if "%" in self.units else ""
-        sign = f"CASE WHEN regexp_matches({cell}, '^[^0-9]*[-−–(]|[-−][^0-9]*$') THEN -1 ELSE 1 END"
-        return f"{sign} * TRY_CAST(nullif({digits}, ''){scale} AS {kind})"
-
-    def _require_one_unit(self) -> None:
         units = [unit for unit in self.units if unit]
         if len(units) > 1:
             raise Unreadable(self.units[units[1]], f"has another unit than {self.units[units[0]]!r}")
         if units and "" in self.units and (units[0] == "%" or units[0].isalpha()):
             raise Unreadable(self.units[units[0]], "has a unit that other numbers in the column lack")
+        mark = self._mark(stated, hint)
+        fractional = {".", ",", "power", "code", f"1{mark}234"} & set(self.rows)
+        kind = "DOUBLE" if fractional or "%" in self.units or not self.rows else "BIGINT"
+        if not self.formatted and mark == ".":
+            cast = f"TRY_CAST({cell} AS {kind})"
+            return f"nullif({cast}, 'nan'::DOUBLE)" if kind == "DOUBLE" else cast
+        body = f"regexp_extract({cell}, {literal(f'{_DIGITS}[.]?{_POWER}?')})"
+        digits = f"replace(regexp_replace({body}, '[^-+0-9eE{mark}]', '', 'g'), ',', '.')"
+        scale = " || 'e-2'" if "%" in self.units else ""
+        sign = f"CASE WHEN regexp_matches({cell}, '^[^0-9]*[-−–(]|[-−][^0-9]*$') THEN -1 ELSE 1 END"
+        return f"{sign} * TRY_CAST(nullif({digits}, ''){scale} AS {kind})"
 
     def _mark(self, stated: str | None, hint: Callable[[], str | None]) -> str:
         if stated:
@@ -187,10 +177,10 @@ class Survey:
         if len(self.marks) > 1:
             rare, usual = sorted(sorted(self.marks), key=self.rows.__getitem__)
             raise Unreadable(self.examples[rare], f"has another decimal mark than {self.examples[usual]!r}")
-        if self.marks:
-            return self.marks.pop()
         unsure = self.examples.get("1.234") or self.examples.get("1,234")
-        mark = hint() if unsure else "."
-        if unsure and not mark:
-            raise Unreadable(unsure, "could have decimals or thousands; give --decimal . or --decimal ,")
-        return mark or "."
+        if self.marks or not unsure:
+            return min(self.marks, default=".")
+        if mark := hint():
+            return mark
+        ways = f"{option('decimal', '.')} or {option('decimal', ',')} to say which"
+        raise Unreadable(unsure, f"could have decimals or thousands; give {ways}")

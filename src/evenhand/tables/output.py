@@ -1,7 +1,5 @@
 """Outputs that appear whole or not at all, and never in place of an input."""
 
-from __future__ import annotations
-
 import os
 import secrets
 import shutil
@@ -10,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evenhand.errors import InputError
+from evenhand.tables.engine import attempt
 from evenhand.tables.table import Table
 
 Place = str | os.PathLike[str]
@@ -47,7 +46,7 @@ def atomic_output(path: Place, inputs: Inputs = ()) -> Iterator[Path]:
     check_output(path, inputs)
     target = _resolved(path)
     temporary = target.with_name(f".evenhand-{secrets.token_hex(6)}{Path(path).suffix[:16]}")
-    with writing(path):
+    with attempt(f"write {path}"):
         try:
             temporary.touch()
             if target.exists():
@@ -58,17 +57,6 @@ def atomic_output(path: Place, inputs: Inputs = ()) -> Iterator[Path]:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
-
-
-@contextmanager
-def writing(path: Place) -> Iterator[None]:
-    """Turn a failure to write, such as a full disk, into an `InputError`."""
-    try:
-        yield
-    except BrokenPipeError:  # the reader has seen enough, as `head` does
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
 def _resolved(path: Place) -> Path:

@@ -1,22 +1,22 @@
 """Parquet files, and folders of them."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from evenhand.errors import InputError
-from evenhand.tables.engine import Workspace, literals, only_row, path_pattern
+from evenhand.tables.engine import Workspace, literal, literals, only_row, path_pattern
+from evenhand.tables.names import unused_name
 from evenhand.tables.options import require_few_columns
-from evenhand.tables.scan import Scan
-
-MAGIC = b"PAR1"
+from evenhand.tables.scan import PARQUET_MAGIC, File, Scan
 
 
 def scan_parquet(name: str, path: Path, space: Workspace) -> Scan:
     """Only the footers are read here."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     files = _parts(name, path) if path.is_dir() else [path]
     try:
         with files[0].open("rb") as first:
@@ -24,7 +24,7 @@ def scan_parquet(name: str, path: Path, space: Workspace) -> Scan:
     except pa.ArrowException:
         raise InputError(f"{name} is a damaged or unfinished Parquet file.") from None
     require_few_columns(name, len(stored))
-    partitioned = "=" in str(files[0].parent.relative_to(path)) if path.is_dir() else False
+    partitioned = "=" in str(files[0].relative_to(path).parent)
     # Without union_by_name, later files are cast to the first one's types: 0.6 would become 1.
     # Without can_have_nan, DuckDB trusts statistics that leave NaN out, and takes it for a number.
     call = (
@@ -34,26 +34,21 @@ def scan_parquet(name: str, path: Path, space: Workspace) -> Scan:
     relation = space.connection.sql(f"FROM {call}")
     names = stored + relation.columns[len(stored) :]  # DuckDB renames repeated names
     outside = {part.partition("=")[0] for part in path.absolute().parts if "=" in part} - set(stored)
-    kept = [i for i, n in enumerate(names) if n not in outside and not n.startswith("__index_level_")]
-    aliases = ", ".join(f"p{i}" for i in range(len(names)))
-    types = relation.types
-    blanked = {i for i in kept if partitioned and i >= len(stored) and types[i].id == "varchar"}
-    values = (f"nullif(p{i}, '__HIVE_DEFAULT_PARTITION__')" if i in blanked else f"p{i}" for i in kept)
-    cells = ", ".join(f"{value} AS c{position}" for position, value in enumerate(values))
-    query = f"SELECT {cells} FROM {call} AS file({aliases})"
-    (rows,) = only_row(space.connection.sql(query).aggregate("count(*)"))
+    header: list[str] = []
+    cells = []
+    for i, (column, kind) in enumerate(zip(names, relation.types, strict=True)):
+        if column not in outside and not column.startswith("__index_level_"):
+            is_key = partitioned and i >= len(stored) and kind.id == "varchar"
+            cell = f"nullif(#{i + 1}, '__HIVE_DEFAULT_PARTITION__')" if is_key else f"#{i + 1}"
+            cells.append(f"{cell} AS c{len(header)}")
+            header.append(column)
+    query = f"SELECT {', '.join(cells)} FROM {call}"
 
-    def locate(position: int, text: str) -> str:
-        import pyarrow.compute as pc
+    def locate(position: int, text: str) -> int:
+        numbered = space.connection.sql(query).select(f"row_number() OVER () AS n, trim(c{position}) AS cell")
+        return only_row(numbered.filter(f"cell = {literal(text)}").limit(1))[0]
 
-        passed = 0
-        for batch in space.stream(f"SELECT trim(c{position}) FROM ({query})"):
-            if (index := pc.index(batch[0], text).as_py()) >= 0:
-                return f"{name}, row {passed + index + 1}"
-            passed += len(batch)
-        return name
-
-    return Scan(query, [names[i] for i in kept], rows, locate, is_text=False)
+    return Scan(File(name), query, header, only_row(relation.aggregate("count(*)"))[0], locate)
 
 
 def _parts(name: str, folder: Path) -> list[Path]:
@@ -65,8 +60,18 @@ def _parts(name: str, folder: Path) -> list[Path]:
         hidden = any(part[0] in "_." and "=" not in part for part in file.relative_to(folder).parts)
         if file.is_file() and not hidden:
             with file.open("rb") as stream:
-                if stream.read(4) == MAGIC or file.suffix.lower() == ".parquet":
+                if stream.read(4) == PARQUET_MAGIC or file.suffix.lower() == ".parquet":
                     parts.append(file)
     if not parts:
         raise InputError(f"{name} is a folder with no Parquet files in it.")
     return parts
+
+
+def write_parquet(batches: Iterator[pa.Table], file: BinaryIO) -> None:
+    first = next(batches)
+    names: list[str] = []  # Parquet readers refuse repeated names
+    for name in first.column_names:
+        names.append(unused_name(name, names))
+    with pq.ParquetWriter(file, first.rename_columns(names).schema) as writer:
+        for batch in chain([first], batches):
+            writer.write_table(batch.rename_columns(names).cast(writer.schema))
