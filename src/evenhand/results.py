@@ -5,7 +5,6 @@ A field's name is its key in the JSON, unless its metadata says otherwise.
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import importlib
 import math
@@ -111,16 +110,6 @@ class Frozen:
 class Record(Frozen, Mapping[str, Any]):
     """A part of a result. It can also be read by its keys in the JSON, as a report's tables do."""
 
-    @classmethod
-    def of(cls, row: Mapping[str, Any]) -> Self:
-        """From a row of figures. Those that are not fields go into the field ``measures``."""
-        row = frozen(row)
-        measures = dict(row)
-        own = {name: measures.pop(name) for name in cls._fields if name in measures}
-        record = cls(**own, measures=FrozenDict(measures))  # type: ignore[call-arg]
-        vars(record)["entries"] = row  # in the row's own order
-        return record
-
     def __getitem__(self, key: str) -> Any:
         return self.entries[key]
 
@@ -132,6 +121,22 @@ class Record(Frozen, Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.to_dict()})"
+
+
+class Measured(Record):
+    """A record with an open set of figures, so that a new measure needs no new field."""
+
+    measures: Mapping[str, Any] = field(metadata=INLINE)  #: by their keys in docs/measures.md
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> Self:
+        """From a row of figures. Those that are not fields go into ``measures``."""
+        row = frozen(row)
+        measures = dict(row)
+        own = {name: measures.pop(name) for name in cls._fields if name in measures}
+        record = cls(**own, measures=FrozenDict(measures))
+        vars(record)["entries"] = row  # in the row's own order
+        return record
 
 
 class Provenance(Record):
@@ -165,8 +170,6 @@ def reporter() -> ModuleType:
 
 class Result(Frozen):
     """A finished piece of work. The report package has a layout for each type of result."""
-
-    kind: ClassVar[str]
 
     schema: int = 1
     finding: str
@@ -218,19 +221,3 @@ class Result(Frozen):
 
     def _repr_html_(self) -> str:
         return reporter().to_notebook(self)
-
-
-class DictResult(Result):
-    """A result that is not typed yet."""
-
-    def __init_subclass__(cls) -> None:
-        cls.__setattr__ = object.__setattr__
-        cls.__init__ = cls.__init__
-
-
-DictResult.__init__ = lambda self, data: vars(self).update(data=data)
-DictResult.entries = property(lambda self: self.data)
-DictResult.to_dict = lambda self: copy.deepcopy(self.data)
-Result.__getattr__ = lambda self, name: (
-    self.to_dict() if name == "data" else object.__getattribute__(self, name)
-)

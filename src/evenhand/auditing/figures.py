@@ -5,20 +5,18 @@ from dataclasses import field
 from typing import Any
 
 from evenhand.measures.remedies import Remedy
-from evenhand.results import INLINE, OPTIONAL, Group, Interval, Record
+from evenhand.results import OPTIONAL, Group, Interval, Measured, Record
 
 Row = Mapping[str, Any]
 
 
-class Rates(Record):
-    """Some people, and how many of them were selected."""
+class Rates(Measured):
+    """Some people, and how many of them were selected. ``measures`` holds what needs weights, labels or a score."""
 
     n: int
     selected: int
     selection_rate: float | None
     selection_rate_ci: Interval | None
-    #: The measures that need weights, labels, strata or a score, by their keys in docs/measures.md.
-    measures: Row = field(metadata=INLINE)
 
 
 class GroupRates(Rates):

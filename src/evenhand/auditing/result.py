@@ -41,8 +41,6 @@ class AuditResult(Result):
         What the figures come from. They can be added to those of another audit.
     """
 
-    kind = "audit"
-
     rows: int
     favourable: Favourable
     target: float

@@ -9,10 +9,10 @@ import pandas as pd
 from evenhand.auditing.finding import ratio_text
 from evenhand.auditing.result import AuditResult
 from evenhand.methods.base import FairClassifier
-from evenhand.results import HIDDEN, INLINE, OPTIONAL, Group, Interval, Provenance, Record, Result
+from evenhand.results import HIDDEN, OPTIONAL, Group, Interval, Measured, Provenance, Record, Result
 
 
-class HeldOut(Record):
+class HeldOut(Measured):
     """One model on the test rows."""
 
     accuracy: float
@@ -20,7 +20,6 @@ class HeldOut(Record):
     worst_ratio_ci: Interval | None
     verdict: str
     target_met: bool
-    measures: Mapping[str, float | None] = field(metadata=INLINE)  #: the rest, such as ``f1``
     pairs: Sequence[Mapping[str, Any]] | None = field(metadata=OPTIONAL)
     audit: AuditResult | None = field(metadata=OPTIONAL)
 
@@ -91,8 +90,8 @@ class Candidate(Record):
     holdout: HeldOut
 
 
-class MethodSummary(Record):
-    """One method over all the splits of a comparison."""
+class MethodSummary(Measured):
+    """One method over all the splits of a comparison. ``measures`` holds means, and standard deviations as ``_sd``."""
 
     method: str
     stage: str
@@ -103,7 +102,6 @@ class MethodSummary(Record):
     frontier: bool
     meets_target: bool
     notes: Sequence[str]
-    measures: Mapping[str, Any] = field(metadata=INLINE)  #: means, and standard deviations as ``_sd``
 
 
 class ModelResult(Result):
@@ -138,8 +136,6 @@ class FitResult(ModelResult):
         Each column that is not a feature, and why.
     """
 
-    kind = "fit"
-
     target_met: bool
     candidates: Sequence[Candidate]
     details: Mapping[str, Any]
@@ -157,8 +153,6 @@ class CompareResult(ModelResult):
     finding : str
         The recommendation, in plain words.
     """
-
-    kind = "compare"
 
     repeats: int
     recommended: str | None

@@ -1,1 +1,0 @@
-from evenhand.measures.records import records, whole  # noqa: F401
