@@ -7,6 +7,7 @@ from evenhand.tables.options import MAX_LINE_BYTES
 CITIES = {
     "cp1250": ["Łódź", "Gdańsk", "Plzeň"],
     "cp1251": ["Москва", "Київ", "Казань"],
+    "cp1253": ["Αθήνα", "Πάτρα", "Λάρισα"],
     "cp1252": ["Besançon", "São Paulo", "Logroño"],
 }
 
@@ -46,7 +47,7 @@ def test_utf8_is_recognised_from_one_late_letter(saved, end, shift):
     assert not table.notes
 
 
-@pytest.mark.parametrize(("encoding", "city"), [("cp1253", "Αθήνα"), ("shift_jis", "東京"), ("cp1250", "Ł")])
+@pytest.mark.parametrize(("encoding", "city"), [("cp1255", "חיפה"), ("mac_roman", "Köln"), ("cp1250", "Ł")])
 def test_a_stated_encoding_overrules_the_guess(saved, encoding, city):
     table = open_table(saved(table_of([city, "York"]), encoding=encoding), ReadOptions(encoding=encoding))
     assert (table.frame()["city"][0], table.notes) == (city, [])
@@ -66,9 +67,10 @@ def test_stated_utf8_may_have_a_byte_order_mark(saved):
         (table_of(["York", "Köln"]).encode("cp1252"), "utf-8", "line 3 is not utf-8 text"),
         (table_of(["Köln"]).encode() + "Köln,no\n".encode("cp1252"), None, "line 2 is not Windows-125"),
         (table_of(["Köln"] * 1_500).encode() + "Köln,no\n".encode("cp1252"), None, "line 1502 is not utf-8"),
+        (table_of(["Łódź", "Омск"]).encode() + b"K\xf6ln,no\n", None, "line 2 is not"),
         (bytes(range(256)), None, "is not text"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_does_not_decode_names_the_option(saved, content, encoding, message):
     with pytest.raises(InputError, match=message) as caught:

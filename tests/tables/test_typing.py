@@ -57,6 +57,7 @@ def test_numbers_are_the_same_by_every_route(column, cells, numbers):
         ["12345678901234567890", "12345678901234567891"],
         ["0", "1", "2", "3+"] * 3,
         ["36 months", "60 months"],
+        ["(5", "-5-", "5)"],
         ["18-25", "26-35"],
     ],
 )

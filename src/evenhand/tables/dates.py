@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -34,32 +33,28 @@ def looks_like_dates(series: pd.Series) -> bool:
 
 
 def mostly_dates(cells: Iterable[Any]) -> bool:
-    texts = Counter(cell if isinstance(cell, str) else "other" for cell in cells if cell is not None)
-    filled = {text: count for text, count in texts.items() if text.strip().lower() not in GAPS}
-    dates = sum(count for text, count in filled.items() if _DATE_LIKE.fullmatch(text.strip()))
-    return bool(filled) and dates >= 0.9 * sum(filled.values())
+    texts = (cell.strip().lower() if isinstance(cell, str) else "other" for cell in cells if cell is not None)
+    dated = [bool(_DATE_LIKE.fullmatch(text)) for text in texts if text not in GAPS]
+    return bool(dated) and sum(dated) >= 0.9 * len(dated)
 
 
 def date_sql(rows: DuckDBPyRelation, cell: str, day_first: bool | None) -> str | None:
     """SQL that converts ``cell``, or None unless all of ``rows`` can be read in exactly one way."""
-    orders = [True, False] if day_first is None else [day_first]
-    readings = [f"{_parse('cell', order)} AS way{i}" for i, order in enumerate(orders)]
+    orders = (True, False) if day_first is None else (day_first, day_first)
     cells = rows.select(f"{cell} AS cell").filter(f"NOT list_contains({literals(GAPS)}, lower(cell))")
-    last = f"way{len(orders) - 1}"
-    checks = f"bool_and(way0 IS NOT NULL), bool_and({last} IS NOT NULL), bool_and(way0 = {last})"
-    one, other, same = only_row(cells.distinct().select(", ".join(readings)).aggregate(checks))
-    if not (one or other) or (one and other and not same):
+    dates = cells.distinct().select(f"{_parse('cell', orders[0])} AS a, {_parse('cell', orders[1])} AS b")
+    one, other, same = only_row(dates.aggregate("bool_and(a NOTNULL), bool_and(b NOTNULL), bool_and(a = b)"))
+    if one == other and not (one and same):
         return None
-    return _parse(cell, orders[0] if one else orders[-1])
+    return _parse(cell, orders[0] if one else orders[1])
 
 
 def _parse(cell: str, day_first: bool) -> str:
     days = ["%d %m" if day_first else "%m %d", *_NAMED]
     words = f"regexp_replace({cell}, '[-/., ]+', ' ', 'g')"
-    short, full = (
-        f"try_strptime({words}, {literals(f'{day} {year}{time}' for day in days for time in _TIMES)})"
-        for year in ("%y", "%Y")
-    )
+    formats = [f"{day} YEAR{time}" for day in days for time in _TIMES]
+    short = f"try_strptime({words}, {literals(formats).replace('YEAR', '%y')})"
+    full = f"try_strptime({words}, {literals(formats).replace('YEAR', '%Y')})"
     iso = rf"TRY_CAST(regexp_replace({cell}, '^(\d+)[./](\d+)[./]', '\1-\2-') AS TIMESTAMP)"
     return (
         rf"CASE WHEN regexp_matches({cell}, '^\d{{4}}[-/.]') THEN {iso}"

@@ -17,8 +17,7 @@ from evenhand.tables.scan import Row, TextRows
 
 _SAMPLE_LINES = 100
 _SEPARATORS = "\t;,|"  # on a tie the first wins, since commas also stand in names and numbers
-_UNDECODED = "[\udc80-\udcff]"
-_MISREAD_UTF8 = "[ÃĂ][\xa1-\xbf]|â€|ï»¿"
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 # An instance of our own of the csv module's core, since its limit on a cell is otherwise the process's.
 _SPEC: Any = importlib.util.find_spec("_csv")
@@ -40,9 +39,8 @@ class Delimited(TextRows):
         self._encoding = encoding or (detect_encoding(name, sample) if sample else "utf-8")
         codec = codecs.lookup(self._encoding).name
         self._codec = "utf-8-sig" if codec == "utf-8" else codec
-        self._foreign = re.compile(_UNDECODED)
+        self._may_be_mixed = not encoding and codec.startswith("cp125")  # almost any bytes decode as these
         if not (encoding or codec.startswith("utf")):
-            self._foreign = re.compile(f"{_UNDECODED}|{_MISREAD_UTF8}")
             self.notes.append(
                 f"The encoding was guessed to be {self._encoding}. If letters look wrong, name the right one"
                 " with --encoding, or with ReadOptions(encoding=…) in Python."
@@ -61,11 +59,17 @@ class Delimited(TextRows):
         with self._path.open(encoding=self._codec, errors="surrogateescape", newline="") as file:
             try:
                 for number, line in enumerate(file, 1):
-                    if not line.isascii() and self._foreign.search(line):
+                    if not line.isascii() and self._is_foreign(line):
                         raise InputError(f"{self.at(number)} {fault}")
                     yield line.replace("\0", "")
             except UnicodeError:
                 raise InputError(f"{self.name} {fault}") from None
+
+    def _is_foreign(self, line: str) -> bool:
+        """Whether a line has bytes that did not decode, or is UTF-8 in a file that as a whole is not."""
+        if _UNDECODED.search(line):
+            return True
+        return self._may_be_mixed and "\ufffd" not in line.encode(self._codec).decode(errors="replace")
 
     def __iter__(self) -> Iterator[tuple[int, Row]]:
         rows = csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=self._spaced, strict=True)

@@ -10,8 +10,9 @@ from evenhand.tables.options import MAX_LINE_BYTES
 
 _TOP_BYTES = 2_000
 _SAMPLE_LINES = 1_000
-# With more code pages to choose from, a few accents in a Western file pass for Greek or Korean.
-_DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1250", "cp1251", "cp1252")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+# The usual ones only: among all that chardet knows, a few Western accents often pass for something else.
+_CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "cp949", "gb18030")
 
 
 def sample_bytes(name: str, path: Path) -> tuple[bytes, bool]:
@@ -42,7 +43,7 @@ def sample_bytes(name: str, path: Path) -> tuple[bytes, bool]:
 def detect_encoding(name: str, sample: bytes) -> str:
     import chardet
 
-    found = chardet.detect(sample, include_encodings=_DETECTED, no_match_encoding=None)
+    found = chardet.detect(sample, include_encodings=_UNICODE + _CODE_PAGES, no_match_encoding=None)
     if not found["encoding"]:
         raise InputError(f"{name} is not text in a known encoding. If it is text, give {option('encoding')}.")
     return found["encoding"]

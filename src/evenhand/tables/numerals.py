@@ -48,6 +48,8 @@ _FORMATTED = (
     f"^(?P<before>[-+−–(]?{_SPACE}*(?:{_MONEY}{_SPACE}*[-−–(]?)?)(?P<body>{_DIGITS})"
     rf"(?P<after>[-−)]?(?:{_SPACE}*(?:%|{_MONEY})|{_SPACE}+\pL+)?[-−)]?)$"
 )
+_UNSIGNED = "[^-+−–()]*"
+_ONE_SIGN = rf"^{_UNSIGNED}(?:[-+−–]|\({_UNSIGNED}\))?{_UNSIGNED}$"
 _MANY = 20  # fewer different values than this, such as "36 months" and "60 months", are categories
 
 #: Loosely, one cell that is a number. For judging a file's layout, never for converting.
@@ -75,37 +77,25 @@ class Survey:
         import pyarrow.compute as pc
 
         values, counts = pc.value_counts(cells.drop_null()).flatten()
-        found = pa.table({"cell": values, "n": counts, "body": values})
-        rest = self._sort(found, "[+-]?")
-        if len(rest) < len(found):
+        rest = self._sort(pa.table({"cell": values, "n": counts, "body": values}), "[+-]?")
+        numbers = len(values) - len(rest)
+        if numbers:
             self.units.setdefault("", "")
-        numbers = len(found) - len(rest)
         if len(rest):
             rest = rest.filter(pc.invert(pc.is_in(pc.utf8_lower(rest["cell"]), pa.array(GAPS))))
-            parts = pc.extract_regex(rest["cell"], _FORMATTED)
-            self._count("text", rest.filter(parts.is_null()))
-            numbers += self._add_formatted(rest.filter(parts.is_valid()), parts.drop_null())
+            before, body, after = pc.extract_regex(rest["cell"], _FORMATTED).flatten()
+            affixes = pc.binary_join_element_wise(before, after, "")  # a currency, a unit or an unusual sign
+            fits = pc.match_substring_regex(affixes, _ONE_SIGN).fill_null(False)
+            found = rest.set_column(2, "body", body).filter(fits)
+            units = pc.replace_substring_regex(affixes.filter(fits), f"[-+−–()]|{_SPACE}", "")
+            for unit in units.unique().to_pylist()[:3]:
+                self.units.setdefault(unit, found["cell"][pc.index(units, unit).as_py()].as_py())
+            self._count("text", rest.filter(pc.invert(fits)))
+            malformed = self._sort(found, "")
+            self._count("text", malformed)
+            self.formatted |= len(found) > 0
+            numbers += len(found) - len(malformed)
         self.different = max(self.different, numbers)
-
-    def _add_formatted(self, found: pa.Table, parts: pa.ChunkedArray) -> int:
-        """Count cells with a currency, a unit or an unusual sign; returns how many are numbers."""
-        import pyarrow.compute as pc
-
-        if not len(found):
-            return 0
-        before, body, after = parts.flatten()
-        affixes = pc.binary_join_element_wise(before, after, "")
-        signs = pc.replace_substring_regex(affixes, "[^-+−–()]", "")
-        sound = pc.match_substring_regex(signs, r"^(?:[-+−–]|\(\))?$")
-        self._count("text", found.filter(pc.invert(sound)))
-        found = found.set_column(2, "body", body).filter(sound)
-        units = pc.replace_substring_regex(affixes.filter(sound), f"[-+−–()]|{_SPACE}", "")
-        for unit in units.unique().to_pylist()[:3]:
-            self.units.setdefault(unit, found["cell"][pc.index(units, unit).as_py()].as_py())
-        rest = self._sort(found, "")
-        self._count("text", rest)
-        self.formatted = True
-        return len(found) - len(rest)
 
     def _sort(self, found: pa.Table, sign: str) -> pa.Table:
         """Count the cells whose body is a number, and return the others."""
@@ -127,21 +117,18 @@ class Survey:
             self.examples.setdefault(kind, found["cell"][0].as_py())
 
     @property
-    def _are_labels(self) -> bool:
-        """Codes with leading zeros, or a few values with a word after them."""
-        worded = [unit for unit in self.units if unit.isalpha()]
-        return "code" in self.rows or len(worded) > 1 or (bool(worded) and self.different < _MANY)
-
-    @property
     def is_numbers(self) -> bool:
-        return bool(self.rows) and "text" not in self.rows and not self._are_labels
+        """Codes with leading zeros are not, nor are a few values with a word after them."""
+        worded = [unit for unit in self.units if unit.isalpha()]
+        are_labels = len(worded) > 1 or (worded and self.different < _MANY)
+        return bool(self.rows) and not (are_labels or "text" in self.rows or "code" in self.rows)
 
     @property
     def has_stray_text(self) -> bool:
         """Nearly all numbers. A short scale such as 0, 1, 2, "3+" is categories, unless the text is rare."""
-        stray, total = self.rows["text"], self.rows.total()
+        total = self.rows.total()
         allowed = max(1, total / 10) if self.different >= 5 else total / 100
-        return "code" not in self.rows and 0 < stray <= allowed
+        return "code" not in self.rows and 0 < self.rows["text"] <= allowed
 
     @property
     def marks(self) -> set[str]:

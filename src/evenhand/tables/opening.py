@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import zlib
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -81,10 +81,8 @@ def open_table(source: str | os.PathLike[str] | Table, options: ReadOptions | No
 
 def _on_disk(name: str, path: Path | None, space: Workspace) -> Path:
     """A file that can be read more than once: pipes are copied, and gzip is unpacked."""
-    if path is None:
-        path = _copy(sys.stdin.buffer, space.folder / "piped")
-    elif not (path.is_file() or path.is_dir()):
-        with path.open("rb") as pipe:
+    if not (path and (path.is_file() or path.is_dir())):
+        with path.open("rb") if path else nullcontext(sys.stdin.buffer) as pipe:
             path = _copy(pipe, space.folder / "piped")
     if not _start(path).startswith(b"\x1f\x8b"):
         return path
