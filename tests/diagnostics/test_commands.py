@@ -1,6 +1,8 @@
 import json
 import shlex
 
+import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -77,6 +79,43 @@ def test_guide_prints_what_python_returns(german, source):
     answers = ["--labels", "doubtful", "--explained", "yes"]
     assert printed("guide", *words, *answers, "--sensitive", "sex", "--label", label) == expected
     assert expected["base_rates"]["lowest"] == {"group": {"sex": "female"}, "rate": 201 / 310}
+
+
+@pytest.fixture
+def coded(tmp_path):
+    """A Polish file whose districts are codes. One is mistyped, so the column cannot be read as numbers."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"płeć": rng.choice(["K", "M"], 2_000), "district": rng.integers(11, 17, 2_000).astype(str)}
+    )
+    frame.loc[0, "district"] = "1x"
+    frame["hired"] = rng.random(2_000) < np.where((frame["płeć"] == "K") & (frame.district == "13"), 0.1, 0.8)
+    frame.to_csv(tmp_path / "coded.csv", index=False, encoding="iso8859-2")
+    return frame, tmp_path / "coded.csv"
+
+
+def test_examine_reads_text_columns_as_categories_in_python_too(coded):
+    frame, path = coded
+    frame[1:].to_csv(path, index=False, encoding="iso8859-2")
+    found = eh.examine(path, "płeć", "hired=1", read=eh.ReadOptions(text=["district"]), encoding="iso8859-2")
+    assert found.subgroups.rule[0] == "płeć = K and district = 13"
+    options = ["--text", "district", "--encoding", "iso8859-2"]
+    assert (
+        printed("examine", path, "--sensitive", "płeć", "--decision", "hired=1", *options) == found.to_dict()
+    )
+
+
+def test_explain_types_a_file_by_the_model_in_python_too(coded):
+    frame, path = coded
+    model = eh.UnmitigatedClassifier("logistic", sensitive="płeć", use_sensitive=True)
+    model.fit(frame[["płeć", "district"]].astype("category"), frame.hired)
+    found = eh.explain(model, path, encoding="iso8859-2")
+    assert [row.score for row in found.rows] == pytest.approx(model.predict_proba(frame)[:, 1])
+
+
+def test_guide_reads_a_file_in_its_encoding(coded):
+    advice = eh.guide(coded[1], labels="trusted", sensitive="płeć", label="hired=1", encoding="iso8859-2")
+    assert advice.base_rates.lowest.group == {"płeć": "K"}
 
 
 @pytest.mark.parametrize("verb", ["examine", "explain", "guide", "flip_test"])
