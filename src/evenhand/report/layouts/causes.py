@@ -1,6 +1,6 @@
 """The reports of the flip test, causal paths and counterfactual fairness. An examination shares their parts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from evenhand.diagnostics import results
 from evenhand.report.columns import COUNT, PERCENT, YES_NO, Column
@@ -37,7 +37,10 @@ def causal_paths(result: results.CausalPaths) -> Document:
 
 
 def _of_model(
-    title: str, result: results.FlipTest | results.CounterfactualFairness, blocks: list[Block], *method: str
+    title: str,
+    result: results.FlipTest | results.CounterfactualFairness,
+    blocks: Iterable[Block],
+    *method: str,
 ) -> Document:
     source = result.provenance
     return Document(
@@ -51,51 +54,35 @@ def _of_model(
     )
 
 
-def flip_blocks(attributes: Mapping[str, results.Flips]) -> list[Block]:
+def flip_blocks(attributes: Mapping[str, results.Flips]) -> Iterator[Block]:
     note = "A model that never reads an attribute has no flips, whatever proxies it uses."
     return _flips(attributes, "Decisions that change with the sensitive value alone", note)
 
 
-def counterfactual_blocks(part: results.CounterfactualFlips) -> list[Block]:
-    assumptions = Text(f"These counterfactuals rest on assumptions. {' '.join(part.assumptions)}")
-    return [
-        *_flips(part.attributes, "Outcomes that change with the value and all that it causes"),
-        assumptions,
-    ]
+def counterfactual_blocks(part: results.CounterfactualFlips) -> Iterator[Block]:
+    yield from _flips(part.attributes, "Outcomes that change with the value and all that it causes")
+    yield Text(f"These counterfactuals rest on assumptions. {' '.join(part.assumptions)}")
 
 
-def _flips(attributes: Mapping[str, results.Flips], heading: str, note: str = "") -> list[Block]:
-    columns = [
-        Column("Attribute", "name"),
-        PEOPLE,
-        Column("Changed", "changed", COUNT),
-        Column("Share", "share", PERCENT),
-    ]
-    totals = Table(heading, columns, [{**flips, "name": name} for name, flips in attributes.items()], note)
-    columns = [
-        Column("Change", "name"),
-        PEOPLE,
-        Column("Gained", "gained", COUNT),
-        Column("Lost", "lost", COUNT),
-    ]
+def _flips(attributes: Mapping[str, results.Flips], heading: str, note: str = "") -> Iterator[Block]:
+    changed = [Column("Changed", "changed", COUNT), Column("Share", "share", PERCENT)]
+    totals = [{**flips, "name": name} for name, flips in attributes.items()]
+    yield Table(heading, [Column("Attribute", "name"), PEOPLE, *changed], totals, note)
+    directions = [Column("Gained", "gained", COUNT), Column("Lost", "lost", COUNT)]
     moves = {
         name: [{**move, "name": f"{move.origin} to {move.to}"} for move in flips.moves]
         for name, flips in attributes.items()
         if flips.changed
     }
-    return [totals, Table("Who gains and who loses", columns, moves)]
+    yield Table("Who gains and who loses", [Column("Change", "name"), PEOPLE, *directions], moves)
 
 
 def path_table(attributes: Mapping[str, results.AttributePaths], outcome: str) -> Table:
-    columns = [
-        Column("Path", "name"),
-        Column("Unresolved", "unresolved", YES_NO),
-        Column("By a proxy", "proxy", YES_NO),
-    ]
+    kinds = [Column("Unresolved", "unresolved", YES_NO), Column("By a proxy", "proxy", YES_NO)]
     paths = {
         f"From {name}: {entry.count:,} in all, {entry.unresolved:,} unresolved": [
             {**path, "name": " -> ".join(path.path)} for path in entry.paths
         ]
         for name, entry in attributes.items()
     }
-    return Table(f"Paths to {outcome}", columns, paths)
+    return Table(f"Paths to {outcome}", [Column("Path", "name"), *kinds], paths)

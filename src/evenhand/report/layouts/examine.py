@@ -1,6 +1,6 @@
 """The report of an examination. It names rows by number, and shows no person's values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from evenhand.report.charts import MOST_PAIRS, Mark, Row
 from evenhand.report.columns import COUNT, DECIMAL, FINE, P_VALUE, PERCENT, POINTS, Column
 from evenhand.report.document import Block, Document, Plot, Section, Table, Text
 from evenhand.report.layouts import causes
-from evenhand.report.layouts.groups import GROUP, PEOPLE, favourable
+from evenhand.report.layouts.groups import GROUP, PEOPLE, favourable, marks, named
 
 _MOST_PROXIES = 6
 _METHOD = {
@@ -31,7 +31,7 @@ _METHOD = {
 
 
 def layout(result: results.Examination) -> Document:
-    parts: list[tuple[str, Any, Callable[[Any], list[Block]], str | None]] = [
+    parts: list[tuple[str, Any, Callable[[Any], Iterator[Block]], str | None]] = [
         ("Hidden subgroups", result.hidden, _subgroups, _METHOD["subgroups"]),
         ("Proxies", result.predictability, _proxies, _METHOD["proxies"]),
         ("The data", result.data, _data, _METHOD["data"]),
@@ -55,7 +55,7 @@ def layout(result: results.Examination) -> Document:
     )
 
 
-def _subgroups(part: results.HiddenSubgroups) -> list[Block]:
+def _subgroups(part: results.HiddenSubgroups) -> Iterator[Block]:
     columns = [
         Column("Rule", "rule"),
         Column("People", "size", COUNT),
@@ -65,7 +65,7 @@ def _subgroups(part: results.HiddenSubgroups) -> list[Block]:
         Column("Adjusted p", "p_adjusted", P_VALUE, terminal=False),
     ]
     counts = f"Searched {part.rows_searched:,} rows and kept {part.rows_unseen:,} for confirmation."
-    blocks: list[Block] = [Text(counts if part.findings else f"Nothing was confirmed. {counts}")]
+    yield Text(counts if part.findings else f"Nothing was confirmed. {counts}")
     for measure in part.measures:
         if found := [finding for finding in part.findings if finding.measure == measure]:
             heading = f"Share of {RATE_WORDS[measure]}"
@@ -73,14 +73,14 @@ def _subgroups(part: results.HiddenSubgroups) -> list[Block]:
                 Row(f.rule, [Mark(f.rate, f.rate_ci, "subgroup"), Mark(f.peer_rate, f.peer_rate_ci, "peers")])
                 for f in found[:MOST_PAIRS]
             ]
-            name = "subgroups" if len(blocks) == 1 else f"subgroups_{measure}"
+            name = "subgroups" if found[0] is part.findings[0] else f"subgroups_{measure}"
             draw = partial(charts.intervals, rows=rows, label="Rate in the unseen rows")
             note = "Peers meet the same conditions but are outside the sensitive group."
-            blocks += [Table(heading, columns, found, note), Plot(name, heading, draw)]
-    return blocks
+            yield Table(heading, columns, found, note)
+            yield Plot(name, heading, draw)
 
 
-def _proxies(attributes: Sequence[results.AttributeProxies]) -> list[Block]:
+def _proxies(attributes: Sequence[results.AttributeProxies]) -> Iterator[Block]:
     """The keys are not ``auc``, which the glossary would explain as a score's."""
     groups = [
         {
@@ -98,23 +98,18 @@ def _proxies(attributes: Sequence[results.AttributeProxies]) -> list[Block]:
     ]
     columns = [GROUP, Column("AUC", "area", DECIMAL), Column("Balanced error", "error", PERCENT)]
     heading = "How well the other columns predict each group"
-    blocks: list[Block] = [Table(heading, [*columns, Column("Main proxy", "top")], groups)]
-    columns = [
-        Column("Column", "column"),
-        Column("AUC alone", "alone", DECIMAL),
-        Column("Lost if shuffled", "loss", FINE),
-    ]
+    yield Table(heading, [*columns, Column("Main proxy", "top")], groups)
+    figures = [Column("AUC alone", "alone", DECIMAL), Column("Lost if shuffled", "loss", FINE)]
     for entry in (entry for entry in attributes if entry.features):
         heading = f"What gives away {entry.attribute} = {entry.group}"
         shown = entry.features[:_MOST_PROXIES]
         rows = [Row(proxy.column, [Mark(proxy.auc)], f"{proxy.auc:.2f}") for proxy in shown]
         draw = partial(charts.intervals, rows=rows, label="AUC alone", style=DECIMAL, target=(0.5, "chance"))
-        table = Table(heading, columns, [{**proxy, "alone": proxy.auc} for proxy in shown])
-        blocks += [table, Plot(f"proxies_{entry.attribute}", heading, draw)]
-    return blocks
+        yield Table(heading, [Column("Column", "column"), *figures], [{**p, "alone": p.auc} for p in shown])
+        yield Plot(f"proxies_{entry.attribute}", heading, draw)
 
 
-def _data(part: results.Balance) -> list[Block]:
+def _data(part: results.Balance) -> Iterator[Block]:
     columns = [GROUP, PEOPLE, Column("Share", "share", PERCENT)]
     if part.outcome:
         columns += [
@@ -124,46 +119,37 @@ def _data(part: results.Balance) -> list[Block]:
             Column("Gap to the rest", "gap", POINTS, terminal=False),
         ]
     heading = f"Subgroups and their {part.outcome}s" if part.outcome else "Subgroups"
-    cells = [{**cell, "name": group_label(cell.group), "name_note": _lack(cell)} for cell in part.cells]
     thin = f"A thin subgroup has fewer than {THIN} rows." if any(cell.thin for cell in part.cells) else ""
-    blocks: list[Block] = [Table(heading, columns, cells, thin)]
+    yield Table(heading, columns, [named(cell, _lack(cell)) for cell in part.cells], thin)
     if part.empty:
         more = part.empty_count - len(part.empty)
         rest = f"; and {more:,} more" if more else ""
-        blocks.append(Text(f"Nobody is in: {'; '.join(map(group_label, part.empty))}{rest}."))
-    columns = [
-        Column("Attribute", "name"),
-        Column("Nats", "index", FINE),
-        Column("Normalised", "normalised", FINE),
-    ]
+        yield Text(f"Nobody is in: {'; '.join(map(group_label, part.empty))}{rest}.")
+    figures = [Column("Nats", "index", FINE), Column("Normalised", "normalised", FINE)]
     indexes = [{**entry, "name": " × ".join(entry.by)} for entry in part.prejudice]
+    yield Table("Prejudice index", [Column("Attribute", "name"), *figures], indexes)
+    columns = [Column("Group", "group"), PEOPLE, Column("Blank", "rate", PERCENT)]
     blanks = {f"{entry.column}, by {entry.attribute}": entry.groups for entry in part.missing}
-    missing = Table(
-        "Blanks by group", [Column("Group", "group"), PEOPLE, Column("Blank", "rate", PERCENT)], blanks
-    )
-    return [
-        *blocks,
-        Table("Prejudice index", columns, indexes),
-        missing if len(blanks) <= 6 else missing.tucked(),
-    ]
+    missing = Table("Blanks by group", columns, blanks)
+    yield missing if len(blanks) <= 6 else missing.tucked()
 
 
 def _lack(cell: results.SubgroupSize) -> str:
-    lacks = ["thin"] if cell.thin else []
-    lacks += [f"none {side}" for side in ("favourable", "unfavourable") if cell.get(side) == 0]
-    return ", ".join(lacks)
+    absent = {f"none {side}": cell.get(side) == 0 for side in ("favourable", "unfavourable")}
+    return marks({"thin": cell.thin, **absent})
 
 
-def _individuals(part: results.Individuals) -> list[Block]:
+def _individuals(part: results.Individuals) -> Iterator[Block]:
     low, high = part.consistency_ci
     sampled = "" if part.exact else f" (95% interval {low:.3f} to {high:.3f}, from {part.asked:,} people)"
     measure = f"Consistency of {part.outcome}s with each person's {part.neighbours} nearest neighbours"
     columns = [Column("Better off", "better"), Column("Worse off", "worse")]
     columns += [Column("Distance", "distance", FINE), Column("Difference", "gap", FINE)]
     pairs = [{**pair, "better": f"row {pair.rows[0]}", "worse": f"row {pair.rows[1]}"} for pair in part.pairs]
-    table = Table(f"Neighbours whose {part.pairs_by}s differ by most beyond their distance", columns, pairs)
-    return [Text(f"{measure}: {part.consistency:.3f}{sampled}."), table]
+    yield Text(f"{measure}: {part.consistency:.3f}{sampled}.")
+    yield Table(f"Neighbours whose {part.pairs_by}s differ by most beyond their distance", columns, pairs)
 
 
-def _causes(part: results.Causes) -> list[Block]:
-    return [causes.path_table(part.paths, part.outcome), *causes.counterfactual_blocks(part.counterfactual)]
+def _causes(part: results.Causes) -> Iterator[Block]:
+    yield causes.path_table(part.paths, part.outcome)
+    yield from causes.counterfactual_blocks(part.counterfactual)

@@ -62,13 +62,12 @@ def _many(result: Explanation) -> list[Block]:
     label = f"Mean effect on the {result.unit}, unsigned"
     draw = partial(charts.bars, names=list(effects.index), values=list(effects), label=label, style=FINE)
     columns = [Column("Row", "row"), Column("Decision", "decision"), Column("Score", "score", FINE)]
-    rows = [
-        {"row": number, **result.rows.decided(score), "reasons": "; ".join(reasons)}
-        for number, score, reasons in zip(
-            result.rows.numbers, result.rows.scores, result.rows.reasons, strict=True
-        )
+    rows = result.rows
+    decisions = [
+        {"row": number, **rows.decided(score), "reasons": "; ".join(reasons)}
+        for number, score, reasons in zip(rows.numbers, rows.scores, rows.reasons, strict=True)
     ]
-    table = Table("Each decision", [*columns, Column("Main reasons", "reasons")], rows)
+    table = Table("Each decision", [*columns, Column("Main reasons", "reasons")], decisions)
     return [Plot("reasons", "What the decisions rest on", draw), table]
 
 

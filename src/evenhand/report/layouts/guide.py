@@ -1,10 +1,9 @@
 """The report of the guide's advice."""
 
 from evenhand.diagnostics.guidance import TO_RUN, Guidance
-from evenhand.groups import group_label
 from evenhand.report.columns import Column
 from evenhand.report.document import Document, Section, Table, Text
-from evenhand.report.layouts.groups import favourable
+from evenhand.report.layouts.groups import favourable, quoted
 
 
 def layout(result: Guidance) -> Document:
@@ -29,8 +28,6 @@ def _conflicts(result: Guidance) -> list[str]:
         return ["If base rates differ between groups:", *result.conflicts] if result.conflicts else []
     if not rates.differ:
         return ["The base rates do not differ beyond chance, so no conflict between measures is shown."]
-    ends = [
-        f"{end.rate:.1%} for “{group_label(end.group)}”" for end in (rates.lowest, rates.highest) if end.group
-    ]
+    ends = [f"{end.rate:.1%} for {quoted(end.group)}" for end in (rates.lowest, rates.highest) if end.group]
     span = f", from {' to '.join(ends)}" if ends else ""
     return [f"Base rates differ{span}.{' So:' if result.conflicts else ''}", *result.conflicts]
