@@ -39,8 +39,8 @@ class Delimited(TextRows):
         self._encoding = encoding or (detect_encoding(name, sample) if sample else "utf-8")
         codec = codecs.lookup(self._encoding).name
         self._codec = "utf-8-sig" if codec == "utf-8" else codec
-        self._may_be_mixed = not encoding and codec.startswith("cp125")  # almost any bytes decode as these
-        if not (encoding or codec.startswith("utf")):
+        self._is_guessed = not (encoding or codec.startswith("utf"))
+        if self._is_guessed:
             self.notes.append(
                 f"The encoding was guessed to be {self._encoding}. If letters look wrong, name the right one"
                 " with --encoding, or with ReadOptions(encoding=…) in Python."
@@ -69,7 +69,7 @@ class Delimited(TextRows):
         """Whether a line has bytes that did not decode, or is UTF-8 in a file that as a whole is not."""
         if _UNDECODED.search(line):
             return True
-        return self._may_be_mixed and "\ufffd" not in line.encode(self._codec).decode(errors="replace")
+        return self._is_guessed and "\ufffd" not in line.encode(self._codec).decode(errors="replace")
 
     def __iter__(self) -> Iterator[tuple[int, Row]]:
         rows = csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=self._spaced, strict=True)
