@@ -44,7 +44,10 @@ from .methods.during.reduction import ReductionClassifier as ReductionClassifier
 from .methods.parity.classifier import ParityClassifier as ParityClassifier
 from .methods.scorers import scorer as scorer
 from .methods.unmitigated import UnmitigatedClassifier as UnmitigatedClassifier
+from .predictor import Predictor as Predictor
+from .scoring import PredictResult as PredictResult
 from .scoring import predict as predict
 from .store import load as load
+from .store import load_predictor as load_predictor
 from .store import save as save
 from .tables import ReadOptions as ReadOptions

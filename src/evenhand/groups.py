@@ -10,7 +10,6 @@ import numpy as np
 
 from evenhand.errors import InputError
 from evenhand.rules import Rule, Split, find_column, outline
-from evenhand.storable import storable
 from evenhand.values import Levels, key
 
 if TYPE_CHECKING:
@@ -59,7 +58,6 @@ def require_few_groups(count: int, columns: Sequence[str]) -> None:
         )
 
 
-@storable("attribute")
 @dataclass
 class Attribute:
     """One sensitive attribute: its column and the names of its groups."""
@@ -147,7 +145,6 @@ def group_label(group: Mapping[str, Any]) -> str:
     )
 
 
-@storable("subgroups")
 @dataclass
 class Subgroups:
     """The combinations of sensitive values in a table.

@@ -14,7 +14,6 @@ import numpy as np
 
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.options import option
-from evenhand.storable import storable
 from evenhand.values import PLACEHOLDERS, Key, Levels, key, number, plain
 
 _OPERATOR = re.compile(r">=|<=|[=<>]")
@@ -53,7 +52,6 @@ def free_name(name: str, columns: Iterable[str]) -> str:
     return name
 
 
-@storable("rule")
 @dataclass(frozen=True)
 class Rule:
     """A column, alone (``race``), with values (``risk=Low,Medium``) or with a cut-off (``age>25``)."""
@@ -154,7 +152,6 @@ def outline(value: Any) -> Key | None:
     return _SHORT_FORMS.get(text, key(text) or found)
 
 
-@storable("split")
 @dataclass
 class Split:
     """A rule settled against data: it puts every value inside, outside or nowhere."""

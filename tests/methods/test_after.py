@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from aif360.sklearn.postprocessing import CalibratedEqualizedOdds
 from fairlearn.postprocessing import ThresholdOptimizer
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 import evenhand as eh
-from evenhand.methods.after.postprocessor import recentre
-from evenhand.methods.chance import pick
+from evenhand.predictor.lottery import pick
+from evenhand.predictor.score_maps import recentre
 
 X, Y = biased()
 FITTED = LogisticRegression().fit(X[["proxy", "merit"]], Y)
@@ -112,10 +113,9 @@ def test_calibrated_odds_evens_out_the_cost(cost, label, randomize, tolerance):
 
 
 def test_calibrated_odds_agrees_with_aif360():
-    peer = pytest.importorskip("aif360.sklearn.postprocessing")
     X, y = biased(shifts=(0, -0.5))
     chances, labels = FITTED.predict_proba(X[["proxy", "merit"]]), pd.Series(y, index=X.group)
-    expected = peer.CalibratedEqualizedOdds("group", "fnr").fit(pd.DataFrame(chances, index=X.group), labels)
+    expected = CalibratedEqualizedOdds("group", "fnr").fit(pd.DataFrame(chances, index=X.group), labels)
     model, _ = over_scores(eh.CalibratedOddsClassifier, X.group, chances[:, 1], y)
     np.testing.assert_allclose(sorted(model.withheld_), sorted(expected.mix_rates_))
 

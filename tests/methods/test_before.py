@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from aif360.sklearn.preprocessing import Reweighing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from methods.populations import biased, numerical_gradient, rates, worst_ratio
@@ -9,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 import evenhand as eh
 from evenhand.methods.before.lfr import Loss
 from evenhand.methods.before.optimized import solve
-from evenhand.methods.steering import averager
+from evenhand.methods.subgroups import averaging_matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::evenhand.EvenhandWarning")
 
@@ -53,9 +54,8 @@ def test_reweighing_makes_the_label_independent_of_the_group(sizes):
 
 
 def test_reweighing_agrees_with_aif360():
-    peer = pytest.importorskip("aif360.sklearn.preprocessing")
     X, y = biased(300)
-    _, expected = peer.Reweighing("group").fit_transform(X.set_index("group"), y)
+    _, expected = Reweighing("group").fit_transform(X.set_index("group"), y)
     np.testing.assert_allclose(prepared(eh.ReweighingClassifier, X, y).sample_weight, expected)
 
 
@@ -144,7 +144,7 @@ def test_optimized_works_on_the_observed_cells():
 def test_lfr_loss_and_gradient():
     rng = np.random.default_rng(0)
     x, y, groups = rng.normal(size=(30, 4)), rng.integers(2, size=30), np.arange(30) % 3
-    loss, table = Loss(x, y, averager(groups, np.arange(2)), 1.5, 0.3), rng.normal(0, 0.4, (3, 5))
+    loss, table = Loss(x, y, averaging_matrix(groups, np.arange(2)), 1.5, 0.3), rng.normal(0, 0.4, (3, 5))
     mix = np.exp(-((x[:, None] - table[:, :4]) ** 2).sum(axis=2))
     mix /= mix.sum(axis=1, keepdims=True)
     chance = mix @ (1 / (1 + np.exp(-table[:, 4])))

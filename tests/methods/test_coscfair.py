@@ -1,5 +1,3 @@
-import warnings
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -17,8 +15,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale, scale
 
 import evenhand as eh
-from evenhand.methods.coscfair.cmeans import FuzzyClusters, silhouettes
-from evenhand.methods.coscfair.projection import Projection
+from evenhand.methods.coscfair.cmeans import silhouettes
+from evenhand.methods.coscfair.projection import fit_projection
+from evenhand.predictor.clusters import FuzzyClusters, project
 from evenhand.predictor.encoding import Encoder
 from evenhand.predictor.rows import Rows
 
@@ -39,8 +38,8 @@ def test_the_projection_is_pca_of_the_famd_matrix(categories):
         dummies = pd.get_dummies(X[categories]).astype(float)
         matrix = np.c_[scale(numbers), dummies / np.sqrt(dummies.mean())]
     rows = Rows(*Encoder.fit(numbers.join(X[categories])))
-    projection, oracle = Projection.fit(rows, 3), PCA(3)
-    assert np.abs(projection(rows)) == approx(np.abs(oracle.fit_transform(matrix)), abs=1e-8)
+    projection, oracle = fit_projection(rows, 3), PCA(3)
+    assert np.abs(project(projection, rows)) == approx(np.abs(oracle.fit_transform(matrix)), abs=1e-8)
     assert projection.explained == approx(oracle.explained_variance_ratio_)
 
 
@@ -112,7 +111,9 @@ def test_favourable_only_oversampling_evens_the_label_rates():
 
 def test_each_strategy_decides_as_defined():
     weighted, nearest = fitted(n_clusters=4), fitted(n_clusters=4, strategy="nearest")
-    votes = np.column_stack([model.score(weighted.encode(X)) >= 0.5 for model in weighted.models_])
+    votes = np.column_stack(
+        [model.score(weighted.encode(X)) >= 0.5 for model in weighted.predictor_.root.members]
+    )
     shares = weighted.memberships(X)
     assert (weighted.predict(X) == ((shares * votes).sum(axis=1) >= 0.5)).all()
     assert (nearest.predict(X) == votes[np.arange(len(X)), shares.argmax(axis=1)]).all()
@@ -180,10 +181,7 @@ def test_cross_validation_and_grid_search_take_raw_frames(frame):
 def test_german_credit_comes_out_near_the_thesis():
     """Table 5.3 has DI 0.911 at accuracy 0.749; benchmarks/thesis.py runs all ten splits and all data sets."""
     data = eh.datasets.load("german")
-    with warnings.catch_warnings(action="ignore"):
-        runs = [
-            eh.fit(data.X, data.y, data.sensitive, method="coscfair", random_state=s).data["holdout"]["model"]
-            for s in range(4)
-        ]
-    assert np.mean([run["impact_ratio"] for run in runs]) > 0.8
-    assert np.mean([run["accuracy"] for run in runs]) > 0.7
+    runs = [eh.fit(data.X, data.y, data.sensitive, method="coscfair", random_state=seed) for seed in range(4)]
+    figures = [run.to_dict()["holdout"]["model"] for run in runs]
+    assert np.mean([each["impact_ratio"] for each in figures]) > 0.8
+    assert np.mean([each["accuracy"] for each in figures]) > 0.7

@@ -15,7 +15,7 @@ from evenhand.methods.during.covariance import Bound
 from evenhand.methods.during.linear import LinearProblem
 from evenhand.methods.during.meta_fair import dual
 from evenhand.methods.during.prejudice_remover import prejudice
-from evenhand.methods.steering import averager
+from evenhand.methods.subgroups import averaging_matrix
 
 X, Y = biased()
 PLAIN = eh.UnmitigatedClassifier("logistic", sensitive="group").fit(X, Y)
@@ -27,7 +27,7 @@ ROWS = PLAIN.encode(X, Y)
     [
         None,
         partial(prejudice, groups=ROWS.groups, eta=7.0),
-        Bound(averager(ROWS.groups, np.arange(3)), np.array([0.3, -0.2, 0.0]), limit=0.05),
+        Bound(averaging_matrix(ROWS.groups, np.arange(3)), np.array([0.3, -0.2, 0.0]), limit=0.05),
     ],
 )
 def test_the_penalised_gradient(penalty):

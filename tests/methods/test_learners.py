@@ -92,6 +92,6 @@ def test_growing_trees_know_their_rows_scores_and_follow_new_labels():
     rows = plain("logistic").encode(X, Y)
     growing = Growing(rows)
     assert growing.scores() == approx(growing.model().score(rows), abs=1e-9)
-    growing.mend(1 - rows.y, 100)
+    growing.continue_towards(1 - rows.y, 100)
     assert growing.scores() == approx(growing.model().score(rows), abs=1e-9)
     assert np.mean((growing.scores() < 0.5) == Y) > 0.7

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from scipy.optimize import linprog
 from sklearn.frozen import FrozenEstimator
 
 import evenhand as eh
-from evenhand.methods.learners.boosting import Boosting
+from evenhand.predictor.boosted import BoostedTrees
 
 pytestmark = pytest.mark.filterwarnings("ignore::evenhand.EvenhandWarning")
 X, Y = applicants(12_000)
@@ -31,7 +33,7 @@ def test_the_shipped_model_is_one_booster_that_meets_the_target_in_the_populatio
     model = fitted()
     assert ratio(eh.UnmitigatedClassifier(sensitive=SENSITIVE).fit(X, Y)) < 0.5
     assert ratio(model) >= 0.8 and model.target_met_
-    assert type(model.model_) is Boosting and model.model_.booster.num_feature() == X.shape[1] - 2
+    assert type(model.predictor_.root) is BoostedTrees and model.required_columns_ == list(X.columns[2:])
     low, high = model.check_["worst_ratio_ci"]
     assert model.check_["rows"] == 1200 and low < ratio(model) < high
 
@@ -129,9 +131,15 @@ def test_the_frontier_and_who_gains():
     frontier, gains = model.frontier_, model.gains_
     assert frontier["chosen"].sum() == 1 and len(frontier) >= 8
     assert frontier["accuracy"].corr(frontier["worst_ratio"], method="spearman") < -0.9
-    assert (gains["rate_after"] - gains["rate_before"]).tolist() == approx(
-        (gains["gained"] - gains["lost"]).tolist()
-    )
+    plain = eh.UnmitigatedClassifier(sensitive=SENSITIVE).fit(X, Y)
+    people = PEOPLE.assign(rate_before=plain.predict(PEOPLE), rate_after=model.predict(PEOPLE))
+    people["gained"] = people["rate_after"] > people["rate_before"]
+    people["lost"] = people["rate_after"] < people["rate_before"]
+    columns = ["rate_before", "rate_after", "gained", "lost"]
+    in_population = people.groupby(SENSITIVE)[columns].mean()
+    for _, reported in gains.iterrows():
+        found = in_population.loc[tuple(reported["group"].values())]
+        assert reported[columns].tolist() == approx(found.tolist(), abs=0.05)
     assert gains.loc[gains["rate_before"].idxmin(), "gained"] > 0.1
 
 
@@ -172,4 +180,9 @@ def test_odd_tables_end_in_a_model_or_a_clear_message(seed):
     settings = [{}, {"approve_share": 0.2}, {"constraint": "equalized_odds"}, {"target": 1.0}][seed % 4]
     model = fitted(None, frame, y, sensitive="g", **settings)
     assert np.isfinite(model.predict_proba(frame)).all()
-    assert model.target_met_ or model.notes_
+    selected = pd.Series(model.predict(frame)).groupby(group).agg(["mean", "size"])
+    sizeable = selected.loc[(selected["size"] >= 30) & (selected["size"] >= size / 50), "mean"]
+    if model.target_met_ and model.constraint == "selection":
+        assert sizeable.min() >= model.target * sizeable.max() > 0
+    if not model.target_met_:
+        assert re.search("out of reach|not met|not mitigated|selects nobody|missed", " ".join(model.notes_))

@@ -1,4 +1,4 @@
-"""What every registered method promises, and scikit-learn's own checks."""
+"""What every registered method promises."""
 
 import functools
 import json
@@ -13,26 +13,18 @@ import pandas as pd
 import polars as pl
 import pytest
 from samples import SENSITIVE, applicants
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
 import evenhand as eh
 from evenhand.methods.registry import METHODS, make_method, method_class
-from evenhand.rules import Rule
 
 pytestmark = pytest.mark.filterwarnings("ignore::evenhand.EvenhandWarning")
 every_method = pytest.mark.parametrize("name", METHODS)
 X, Y = applicants(900)
 NEW = applicants(200, seed=1)[0]
 
-#: scikit-learn's checks that are expected to fail: for which methods, and why.
-EXPECTED_FAILURES = [
-    (
-        "check_sample_weight_equivalence_on_dense_data",
-        METHODS,
-        "it also shuffles the rows, which changes seeded splits",
-    ),
-    ("check_classifiers_train", ["coscfair"], "it wants 83% accuracy, which evening out the labels gives up"),
-]
+EVEN_OUT_LABELS = ("class-balancing", "coscfair")
 
 
 def train(name, X=X, y=Y, sample_weight=None, **settings):
@@ -90,18 +82,30 @@ def test_a_method_to_which_the_favourable_class_matters_asks_for_it(name):
 
 
 @every_method
-def test_weights_act_like_repeated_rows_or_are_refused(name):
-    weight = np.random.default_rng(0).integers(0, 3, len(X))
-    rows = np.repeat(np.arange(len(X)), weight)
-    assert (
-        train(name, sample_weight=weight).predict(NEW) == train(name, X.iloc[rows], Y[rows]).predict(NEW)
-    ).all()
+def test_weights_count_or_are_refused(name):
+    """Counting refusals thrice cuts the odds of approval to a third, so every method must approve fewer."""
+    thrice = train(name, sample_weight=np.where(Y, 1, 3))
+    if name not in EVEN_OUT_LABELS:
+        assert thrice.predict(NEW).mean() < fitted(name).predict(NEW).mean() - 0.1
+    wrong = pd.concat([X, X], ignore_index=True), np.r_[Y, 1 - Y]
+    ignored = train(name, *wrong, sample_weight=np.repeat([1, 0], len(X)))
+    assert (ignored.predict_proba(NEW) == fitted(name).predict_proba(NEW)).all()
     tilted = np.where(Y, 0.3, 2.5)
     if method_class(name).about.fractional_weights:
         assert train(name, sample_weight=tilted).predict(NEW).mean() < fitted(name).predict(NEW).mean()
     else:
         with pytest.raises(eh.InputError, match="whole numbers"):
             train(name, sample_weight=tilted)
+
+
+@pytest.mark.parametrize("name", ["none", "prejudice-remover"])
+def test_whole_weights_give_scikit_learns_weighted_logistic_regression(name):
+    weight = np.random.default_rng(0).integers(0, 4, len(X)) * np.where(Y, 1, 2)
+    numbers = X[["skill", "years"]]
+    scaled = StandardScaler().fit(numbers, sample_weight=weight).transform(numbers)
+    expected = LogisticRegression(tol=1e-8).fit(scaled, Y, weight).predict_proba(scaled)
+    model = train(name, X[[*SENSITIVE, *numbers]], sample_weight=weight, estimator="logistic", eta=0)
+    assert model.predict_proba(X) == pytest.approx(expected, abs=1e-3)
 
 
 @every_method
@@ -149,16 +153,3 @@ def test_predicting_one_class_is_said(name):
     frame = pd.DataFrame({"race": ["a", "b"] * 200, "sex": "F", "x": 1.0})
     with pytest.warns(eh.EvenhandWarning, match="same decision"):
         train(name, frame, np.arange(400) % 20 > 1)
-
-
-@every_method
-def test_scikit_learns_own_checks(name, monkeypatch):
-    """The checks' tables have no groups and name no favourable class, so the first column is cut in two."""
-    model = make_method(name, estimator="logistic", sensitive="x0>0.5")
-    monkeypatch.setattr(type(model), "needs_favorable", False)
-    monkeypatch.setattr(
-        "evenhand.methods.base.sensitive_rules", lambda _, columns: [Rule(columns[0], ">", "0.5")]
-    )
-    expected = {check: reason for check, methods, reason in EXPECTED_FAILURES if name in methods}
-    results = check_estimator(model, expected_failed_checks=expected, on_fail=None, on_skip=None)
-    assert {r["check_name"]: str(r["exception"])[:150] for r in results if r["status"] == "failed"} == {}

@@ -1,13 +1,12 @@
 """``evenhand predict``."""
 
-from __future__ import annotations
+from typing import Any
 
 import click
 
-from evenhand.cli.options import json_option, read_options
-from evenhand.cli.output import check_outputs, print_json, progress_bars
+from evenhand.cli.options import jobs_option, json_option, read_options
+from evenhand.cli.running import print_json, progress_bars
 from evenhand.errors import InputError
-from evenhand.tables import ReadOptions, open_table
 
 
 @click.command("predict")
@@ -17,23 +16,19 @@ from evenhand.tables import ReadOptions, open_table
     "--out", required=True, metavar="FILE", help="Where to write: .csv, .tsv, .parquet, .xlsx or -."
 )
 @click.option("--reasons", is_flag=True, help="Add the four main reasons to each unfavourable decision.")
+@jobs_option
 @json_option
 @read_options
-def command(model: str, file: str, out: str, reasons: bool, as_json: bool, read: ReadOptions) -> None:
+def command(model: str, file: str, out: str, n_jobs: int | None, as_json: bool, **options: Any) -> None:
     """Add a saved MODEL's decision and score to each row of FILE."""
-    from evenhand.scoring import predict_file
-    from evenhand.store import load
+    from evenhand.scoring import predict
 
-    inputs = [path for path in (model, file) if path != "-"]
-    if out != "-":
-        check_outputs(inputs, None, out)
-    elif as_json:
+    if out == "-" and as_json:
         raise InputError("--json and --out - would both write to standard output.")
-    with progress_bars(), open_table(file, read) as table:
-        summary = predict_file(load(model), table, out, reasons=reasons, inputs=inputs)
+    with progress_bars():
+        result = predict(model, file, out=out, n_jobs=n_jobs or -1, **options)
     if as_json:
-        print_json(summary)
+        print_json(result.to_dict())
         return
-    decided = f"{summary['favourable_decisions']:,} of {summary['rows']:,} decisions are favourable; written to {out}"
-    for line in (f"Favourable: the decision is {summary['favourable']!r}.", decided, *summary["notes"]):
+    for line in (result.favourable_in_words, f"{result.finding[:-1]}; written to {out}", *result.notes):
         click.echo(line, err=out == "-")

@@ -9,14 +9,13 @@ import pandas as pd
 
 from evenhand.diagnostics.scorer import Scorer
 from evenhand.errors import InputError
-from evenhand.explaining.exact import exact
 from evenhand.explaining.lime import Lime
 from evenhand.groups import combine, distinct
-from evenhand.methods.base import FairClassifier
-from evenhand.methods.learners import Boosting, Logistic
+from evenhand.options import option
+from evenhand.predictor import Predictor
 from evenhand.predictor.encoding import Encoder, Feature
 from evenhand.predictor.rows import Rows
-from evenhand.preparing.inputs import is_table, to_frame
+from evenhand.preparing.inputs import to_frame
 from evenhand.rules import find_column
 from evenhand.values import key, plain
 
@@ -34,17 +33,18 @@ class Factors:
         self.encoder = Encoder.fit(frame[scorer.columns(frame)])[0]
 
     @staticmethod
-    def of(model: Any, background: Any = None, favorable: Any = None) -> Factors:
-        scorer = Scorer.of(model, favorable)
-        if isinstance(model, FairClassifier) and background is None:
-            return OwnFactors(scorer)
-        if background is None:
-            raise InputError("A model from elsewhere needs background=, such as its training rows.")
-        return Factors(scorer, background)
+    def of(model: Any, background: Any = None, favorable: Any = None, n_jobs: int | None = None) -> Factors:
+        scorer = Scorer.of(model, favorable, n_jobs=n_jobs)
+        if background is not None:
+            return Factors(scorer, background)
+        if scorer.predictor is None:
+            raise InputError(
+                f"A model from elsewhere needs {option('background')}, such as its training rows."
+            )
+        return PredictorFactors(scorer, scorer.predictor)
 
     def frame(self, X: Any) -> pd.DataFrame:
-        model, frame = self.scorer.model, to_frame(X)
-        return model._name_columns(frame) if isinstance(model, FairClassifier) and not is_table(X) else frame
+        return self.scorer.predictor.frame(X) if self.scorer.predictor else to_frame(X)
 
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         return self.encoder.encode(frame)
@@ -72,62 +72,63 @@ class Factors:
         return self.scorer.scores(self.encoder.decode(encoded))
 
 
-class OwnFactors(Factors):
-    """One of evenhand's classifiers, which remembers what is typical of its training rows."""
+class PredictorFactors(Factors):
+    """One of evenhand's models, which remembers what is typical of its training rows."""
 
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer, self.model = scorer, scorer.model
-        self.reversed = key(scorer.favorable) != key(self.model.favorable_)
-        single = type(self.model)._score is FairClassifier._score
-        self.is_exact = single and isinstance(self.model.model_, Boosting | Logistic)
-        features, subgroups = self.model.encoder_.features, self.model.subgroups_
-        in_features = set(subgroups.columns) <= set(self.model.encoder_.names)
-        self.by_group = not (self.model.blind or self.is_exact or (single and in_features))
+    def __init__(self, scorer: Scorer, predictor: Predictor) -> None:
+        self.scorer = scorer
+        self.predictor = predictor
+        self.is_exact = predictor.root.explains_exactly
+        features = predictor.encoder.features
+        subgroups = predictor.subgroups
+        self.by_group = not (predictor.blind or set(subgroups.columns) <= set(predictor.encoder.names))
         if self.by_group:
             name = " × ".join(subgroups.columns)
-            name += " (group)" * (name in self.model.encoder_.names)
+            if name in predictor.encoder.names:
+                name += " (group)"
             labels = [subgroups.label(code) for code in range(len(subgroups))]
             counted = subgroups.known | ~subgroups.known.any()
             features = [*features, Feature(name, "category", "object", labels, list(counted / counted.sum()))]
         self.encoder = Encoder(features)
 
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
-        rows = self.model.encode(frame)
+        rows = self.predictor.encode(frame)
         return np.column_stack([rows.features, rows.groups]) if self.by_group else rows.features
 
     def read(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        if self.reversed or self.model._learner().frozen:
+        if self.predictor.root.raw_columns:
             return super().read(frame)
         encoded = self.encode(frame)
         return encoded, self._score(encoded)
 
     def values(self, frame: pd.DataFrame, position: int) -> np.ndarray:
-        if position < len(self.model.encoder_.features):
+        if position < len(self.predictor.encoder.features):
             return super().values(frame, position)
-        return np.array(self.encoder.features[-1].levels, dtype=object)[self.model.subgroups_.codes(frame)]
+        return np.array(self.encoder.features[-1].levels, dtype=object)[self.predictor.subgroups.codes(frame)]
 
     def _contributions(self, encoded: np.ndarray, samples: int | None, seed: int) -> np.ndarray:
         if not self.is_exact:
             return super()._contributions(encoded, samples, seed)
-        return exact(self.model.model_, self.encoder, encoded) * (-1 if self.reversed else 1)
+        found = self.predictor.root.contributions(Rows(self.encoder, encoded), self.scorer.n_jobs)
+        return found if key(self.scorer.favorable) == key(self.predictor.favorable) else -found
 
     def _score(self, encoded: np.ndarray) -> np.ndarray:
-        rows = Rows(self.model.encoder_, encoded)
+        rows = Rows(self.predictor.encoder, encoded)
         if self.by_group:
             rows = Rows(rows.encoder, encoded[:, :-1], encoded[:, -1].astype(np.intp))
-        if self.model._learner().frozen:
+        if self.predictor.root.raw_columns:
             rows.raw = self._raw(rows)
-        scores = self.model.score_rows(rows)
-        return 1 - scores if self.reversed else scores
+        return self.scorer.of_rows(rows)
 
     def _raw(self, rows: Rows) -> pd.DataFrame:
         """The columns for a model fitted elsewhere, which may read the sensitive ones as well."""
-        raw, subgroups = rows.encoder.decode(rows.features), self.model.subgroups_
+        raw = rows.encoder.decode(rows.features)
+        subgroups = self.predictor.subgroups
         for attribute, codes in zip(subgroups.attributes, subgroups.table.T, strict=True):
             if self.by_group and attribute.split is None:
                 raw[attribute.column] = pd.Series(map(attribute.name, codes)).to_numpy()[rows.groups]
-        if getattr(self.model.estimator, "n_features_in_", 0) > raw.shape[1]:
+        if len(self.predictor.root.raw_columns) > raw.shape[1]:
             raise InputError(
-                "The fitted model reads a sensitive column; give its training rows as background=."
+                f"The fitted model reads a sensitive column; give its training rows as {option('background')}."
             )
         return raw

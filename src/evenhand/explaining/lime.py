@@ -42,7 +42,8 @@ class Lime:
     @classmethod
     @lru_cache(maxsize=4)
     def _plan(cls, spreads: tuple[Spread, ...], samples: int | None, seed: int) -> Lime:
-        size, rng = len(spreads), np.random.default_rng(seed)
+        size = len(spreads)
+        rng = np.random.default_rng(seed)
         samples = max(SAMPLES, 10 * size) if samples is None else samples
         if samples < 4 * (size + 1):
             raise InputError(f"LIME needs at least {4 * (size + 1)} samples for {size} columns.")
@@ -93,9 +94,8 @@ class Lime:
 def _spread(feature: Feature) -> Spread:
     if feature.is_category:
         return tuple(range(len(feature.levels))), tuple(feature.shares)
-    return tuple(feature.quantiles), tuple(
-        (1 - feature.gaps) / len(feature.quantiles) for _ in feature.quantiles
-    )
+    shares = [(1 - feature.gaps) / len(feature.quantiles) for _ in feature.quantiles]
+    return tuple(feature.quantiles), tuple(shares)
 
 
 def _typical(spread: Spread, count: int) -> np.ndarray:

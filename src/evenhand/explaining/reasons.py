@@ -1,7 +1,5 @@
 """The main reasons for unfavourable decisions, in words."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -17,21 +15,56 @@ _NOTHING = 1e-9  #: a smaller contribution is rounding
 
 
 def main_reasons(
-    model: Any, X: Any, count: int = REASONS, *, background: Any = None, favorable: Any = None
+    model: Any,
+    X: Any,
+    count: int = REASONS,
+    *,
+    background: Any = None,
+    favorable: Any = None,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """The factors that count most against each unfavourable decision, as ``reason_1`` and so on.
+    """Give the factors that count most against each unfavourable decision.
 
-    Favourable decisions get empty text, and so do the places beyond the last factor that counts against.
-    A row gets the same reasons in any batch. ``background`` and ``favorable`` are as in ``explain``.
+    A row gets the same reasons in any batch.
+
+    Parameters
+    ----------
+    model : classifier or Predictor
+        One of evenhand's models, or anything with ``predict``.
+    X : table, path or array
+        The rows.
+    count : int, default=4
+        How many reasons to give at most.
+    background : table, optional
+        Typical rows, such as the training rows. A model from elsewhere needs them.
+    favorable : label, optional
+        The favourable class, if the model does not know it and its classes are not 0 and 1.
+    n_jobs : int, optional
+        How many cores one of evenhand's models uses. By default its own setting, or else all.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns ``reason_1`` and so on. Favourable decisions get empty text, and so do the places
+        beyond the last factor that counts against.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> model = eh.ReweighingClassifier(sensitive=data.sensitive).fit(data.X, data.y)
+    >>> eh.main_reasons(model, data.X[:1].assign(priors_count=20), count=1).loc[0, "reason_1"]
+    'priors_count = 20'
     """
     if count < 1:
         raise InputError(f"Ask for at least one reason, not {count}.")
-    factors = Factors.of(model, background, favorable)
+    factors = Factors.of(model, background, favorable, n_jobs)
     frame = factors.frame(X)
     encoded, scores = factors.read(frame)
     refused = scores < 0.5
     reasons = np.full((len(frame), count), "", dtype=object)
-    amounts, values = factors.contributions(encoded[refused])[:, :-1], partial(factors.values, frame[refused])
+    amounts = factors.contributions(encoded[refused])[:, :-1]
+    values = partial(factors.values, frame[refused])
     reasons[refused] = in_words(factors.encoder.names, values, amounts, count)
     index = X.index if isinstance(X, pd.DataFrame) else None
     return pd.DataFrame(reasons, index, [f"reason_{place + 1}" for place in range(count)])

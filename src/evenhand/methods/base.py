@@ -1,29 +1,32 @@
-"""The base class of every method: it validates, encodes and keeps the shared promises."""
-
-from __future__ import annotations
+"""The base classes of every method: they validate, encode and keep the shared promises."""
 
 import warnings
-from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from evenhand.errors import EvenhandWarning, InputError, listing, suggestion
+from evenhand.errors import EvenhandWarning, InputError, require_choice
 from evenhand.groups import Subgroups
-from evenhand.methods.learners import Learner, Model
+from evenhand.measures.goal import NAMES, Goal, pursued, spelling
+from evenhand.methods.learners import Learner
+from evenhand.methods.settings import Limits, Range, classifier
+from evenhand.methods.subgroups import measurable
+from evenhand.options import option
+from evenhand.predictor import Predictor
 from evenhand.predictor.encoding import Encoder
+from evenhand.predictor.nodes import Constant, Node
 from evenhand.predictor.rows import Rows
 from evenhand.preparing.inputs import is_table, read_labels, read_weights, to_frame
-from evenhand.results import reporter
-from evenhand.rules import find_column, sensitive_rules
-from evenhand.values import key
+from evenhand.results import jsonable, reporter
+from evenhand.rules import sensitive_rules
 
 MAX_REPEATED_ROWS = 5_000_000
-_JUST_OVER_HALF = float(np.nextafter(0.5, 1))
+MAX_CONSTRAINED = 64  #: for the solvers whose work grows with rows × subgroups
 
 
 @dataclass(frozen=True)
@@ -38,27 +41,57 @@ class About:
     needs_favorable: bool = True  #: whether it matters which class is the favourable one
     fractional_weights: bool = False  #: whether ``_fit`` honours ``rows.weight``
     takes_fitted: bool = False  #: whether it can work over a ``FrozenEstimator``
+    goals: tuple[str, ...] = ("selection",)  #: those that its ``constraint`` or ``rate`` may name
 
 
-class FairClassifier(ClassifierMixin, BaseEstimator):
+MYPY = False  #: mypy takes this name as true
+if MYPY:  # scikit-learn has no types, and under an untyped base mypy lets a dataclass take any keyword
+
+    class _ScikitLearnClassifier:
+        def __getattr__(self, name: str) -> Any: ...
+else:
+
+    class _ScikitLearnClassifier(ClassifierMixin, BaseEstimator):
+        pass
+
+
+@classifier
+class FairClassifier(_ScikitLearnClassifier):
     """A scikit-learn classifier whose sensitive columns are inside ``X`` and named in the constructor.
 
-    A method sets ``about`` and writes ``_fit``. Unless that leaves one ``model_`` to do the scoring, it
-    also writes ``_score``. Fitted attributes hold only what ``evenhand.storable`` allows.
+    A method sets ``about``, declares its settings as fields, and writes ``_fit``. What a saved model
+    keeps of it is listed in ``evenhand.store.specification``.
+
+    Parameters
+    ----------
+    sensitive : str, int or list of them, default=None
+        The sensitive columns of ``X``, as column rules such as "age>25", or as positions. Required.
+    favorable : label, default=None
+        The favourable class. It can be left out if the labels are 0 and 1, or booleans.
+    random_state : int, RandomState or None, default=0
+        The seed.
 
     Attributes
     ----------
-    classes_ : the two labels, sorted, as the caller spelt them.
-    favorable_ : the favourable one.
-    notes_ : plain sentences on anything degenerate or left out.
+    predictor_ : Predictor
+        The fitted model as plain data.
+    classes_ : numpy.ndarray
+        The two labels, sorted, as the caller spelt them.
+    favorable_ : label
+        The favourable one.
+    required_columns_ : list of str
+        The columns that ``predict`` reads.
+    notes_ : list of str
+        Plain sentences on anything degenerate or left out.
     """
 
     about: ClassVar[About]
     default_learner: ClassVar[str] = "boosting"
-    sensitive: Any
-    favorable: Any
-    random_state: Any
-    model_: Model
+    _limits: ClassVar[Limits] = {}
+
+    sensitive: Any = None
+    favorable: Any = None
+    random_state: Any = 0
 
     @property
     def blind(self) -> bool:
@@ -67,24 +100,38 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def needs_favorable(self) -> bool:
+        """Whether it matters which class is the favourable one."""
         return self.about.needs_favorable
 
-    def _fit(self, rows: Rows, rng: np.random.Generator) -> np.ndarray | None:
-        """Train. A method that has its scores of these rows at hand returns them, to spare a pass."""
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> Node:
+        """Train, and give the node that scores new rows."""
         raise NotImplementedError
-
-    def _score(self, rows: Rows) -> np.ndarray:
-        """A number from 0 to 1 for each row, from that row alone; 0.5 or more is favourable."""
-        return self.model_.score(rows)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on a raw table: text, categories, numbers and gaps.
 
-        A whole-number weight acts exactly as that many copies of its row. Other weights are honoured
-        by the methods that can, and refused by the rest.
+        Parameters
+        ----------
+        X : table, path or array
+            The features and the sensitive columns.
+        y : array-like
+            The labels, of two classes.
+        sample_weight : array-like, optional
+            A whole number acts exactly as that many copies of its row. Other weights are honoured by
+            the methods that can, and refused by the rest.
+
+        Returns
+        -------
+        FairClassifier
+            Itself, fitted.
+
+        Warns
+        -----
+        EvenhandWarning
+            For each degenerate result. It also stays in ``notes_``.
         """
         self._train(X, y, sample_weight)
-        for note in self.degenerate_:
+        for note in dict.fromkeys(self._warnings):
             warnings.warn(note, EvenhandWarning, stacklevel=2)
         return self
 
@@ -92,55 +139,76 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         """Fit without a warning. Whatever is degenerate is left in ``notes_``."""
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
+        self._check_settings()
         rng = _generator(self.random_state)
         self.seed_ = int(rng.integers(2**31 - 1))
         self.notes_: list[str] = []
-        self.degenerate_: list[str] = []
-        rows = self._training_rows(X, y, sample_weight)
-        sample = self._fit(rows, rng)
-        if sample is None:
-            sample = self._score(rows.take(np.arange(0, len(rows), len(rows) // 2_000 + 1)))
-        if np.ptp((sample >= 0.5).astype(int)) == 0:
-            self._warn(
-                f"The model gave the same decision to all {len(sample):,} training rows it was tried on."
-            )
-        self.fitted_ = True
+        self._warnings: list[str] = []
+        untrained, rows = self._read_training_rows(X, y, sample_weight)
+        self._describe(untrained)
+        root = self._fit(rows, rng)
+        self._try_out(root, rows)
+        self.notes_ = list(dict.fromkeys(self.notes_ + self._warnings))
+        self.predictor_ = replace(untrained, root=root)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "fitted_")
+        return hasattr(self, "predictor_")
 
-    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+    def _check_settings(self) -> None:
+        for name, limit in self._limits.items():
+            if isinstance(limit, Range):
+                limit.require(name, getattr(self, name))
+            else:
+                require_choice(name, getattr(self, name), limit)
+        self._goal()
+
+    def _goal(self) -> Goal:
+        """The goal that the settings name, under any of its names."""
+        setting = "rate" if hasattr(self, "rate") else "constraint"
+        name = getattr(self, setting, "selection")
+        require_choice(setting, spelling(name), NAMES)
+        goal = Goal(name, getattr(self, "target", Goal.target), getattr(self, "strata", ()))
+        return pursued(goal, self.about.name, *self.about.goals)
+
+    def _read_training_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Predictor, Rows]:
+        """A predictor that lacks only its root, and the rows encoded."""
         frame = to_frame(X)
         if len(frame) < 2:
             raise InputError(f"Training needs more than {len(frame)} sample(s).")
-        must_know = self.needs_favorable
-        self.classes_, self.positive_, labels = read_labels(
-            y, self.favorable, len(frame), must_know=must_know
-        )
-        self.n_features_in_ = frame.shape[1]
-        if is_table(X):
-            self.feature_names_in_ = np.array(frame.columns, dtype=object)
-        learner = self._learner()
-        if learner.frozen and not self.about.takes_fitted:
-            raise InputError(
-                f"The method {self.about.name!r} trains its learner, so it cannot take a fitted one."
-            )
+        classes, positive, labels = read_labels(y, self.favorable, len(frame), must_know=self.needs_favorable)
         weight = read_weights(sample_weight, len(frame))
         if weight is not None:
             kept, weight = self._apply_weights(weight)
-            frame, labels = frame.iloc[kept].reset_index(drop=True), labels[kept]
+            frame = frame.iloc[kept].reset_index(drop=True)
+            labels = labels[kept]
             if np.ptp(labels) == 0:
                 raise InputError("The rows with a weight above zero hold one class only; training needs two.")
-        self.subgroups_, groups = Subgroups.fit(frame, sensitive_rules(self.sensitive, frame.columns))
-        self.notes_ += self.subgroups_.notes
-        if self.subgroups_.known.sum() < 2:
+        subgroups, groups = Subgroups.fit(frame, sensitive_rules(self.sensitive, frame.columns))
+        self.notes_ += subgroups.notes
+        if subgroups.known.sum() < 2:
             self._warn("The training rows hold only one subgroup, so there is nothing to even out.")
-        self.encoder_, features = Encoder.fit(self._feature_columns(frame))
-        return Rows(self.encoder_, features, groups, labels, weight, frame if learner.frozen else None)
+        encoder, features = Encoder.fit(self._feature_columns(frame, subgroups.columns))
+        given = self.favorable is not None
+        untrained = Predictor(
+            list(frame), is_table(X), encoder, subgroups, self.blind, classes, positive, given, Constant(0.5)
+        )
+        prefit = isinstance(getattr(self, "estimator", None), FrozenEstimator)
+        return untrained, Rows(encoder, features, groups, labels, weight, frame if prefit else None)
 
-    def _feature_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
-        features = frame.drop(columns=self.subgroups_.columns)
+    def _describe(self, predictor: Predictor) -> None:
+        """Set the fitted attributes that repeat what the predictor holds."""
+        self.classes_ = predictor.classes
+        self.favorable_ = predictor.favorable
+        self.subgroups_ = predictor.subgroups
+        self.required_columns_ = predictor.required_columns
+        self.numeric_columns_ = predictor.numeric_columns
+        self.n_features_in_ = len(predictor.columns)
+        if predictor.named:
+            self.feature_names_in_ = np.array(predictor.columns, dtype=object)
+
+    def _feature_columns(self, frame: pd.DataFrame, sensitive: list[str]) -> pd.DataFrame:
+        features = frame.drop(columns=sensitive)
         if features.columns.empty:
             raise InputError(
                 f"X has {frame.shape[1]} feature(s), all of them sensitive: nothing is left to learn from."
@@ -158,102 +226,173 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
             )
         return np.flatnonzero(weight), weight[weight > 0]
 
-    def _learner(self) -> Learner:
-        estimator = getattr(self, "estimator", None)
-        return Learner(self.default_learner if estimator is None else estimator, self.seed_, self.favorable_)
+    def _constrained(
+        self, rows: Rows, rate: str = "selection_rate", most: int | None = MAX_CONSTRAINED
+    ) -> np.ndarray:
+        """The subgroups to constrain. To constrain a tiny one would be to fit its noise."""
+        tally = rows.tally(rows.y, len(self.subgroups_))
+        groups = measurable(self.subgroups_, tally, rate)
+        largest = np.sort(groups[np.argsort(-tally.people[groups].sum(axis=1), kind="stable")[:most]])
+        if left := int(self.subgroups_.known.sum()) - len(largest):
+            self.notes_.append(
+                f"The smallest {left:,} subgroup(s) took part in training, but were not evened out."
+            )
+        return largest
 
     def _warn(self, message: str) -> None:
-        """Say that a result is degenerate, both now and in ``notes_``."""
+        """Note that a result is degenerate."""
         self.notes_.append(message)
-        self.degenerate_.append(message)
+        self._warnings.append(message)
 
-    @property
-    def favorable_(self) -> Any:
-        return self.classes_.tolist()[self.positive_]
+    def _try_out(self, root: Node, rows: Rows) -> None:
+        self._check_variety(root.score(rows.take(np.arange(0, len(rows), len(rows) // 2_000 + 1))))
 
-    @property
-    def required_columns_(self) -> list[str]:
-        """The columns that ``predict`` reads."""
-        return list(dict.fromkeys(self.encoder_.names + ([] if self.blind else self.subgroups_.columns)))
-
-    @property
-    def numeric_columns_(self) -> list[str]:
-        """Those of them that must hold numbers."""
-        cuts = [
-            a.column for a in self.subgroups_.attributes if a.split and a.split.rule.is_cut and not self.blind
-        ]
-        return list(
-            dict.fromkeys(
-                [feature.name for feature in self.encoder_.features if feature.kind == "number"] + cuts
+    def _check_variety(self, scores: np.ndarray) -> None:
+        if np.ptp((scores >= 0.5).astype(int)) == 0:
+            self._warn(
+                f"The model gave the same decision to all {len(scores):,} training rows it was tried on."
             )
-        )
 
-    def find_columns(self, columns: Collection[str]) -> list[str]:
-        """A table's own names for the required columns. All that it lacks are named in one error."""
-        present = {key(name) for name in columns}
-        if missing := [name for name in self.required_columns_ if key(name) not in present]:
-            raise InputError(
-                f"The table lacks {listing(missing)}, which the model needs. {suggestion(missing[0], columns)}"
-            )
-        return [find_column(name, columns) for name in self.required_columns_]
+    @property
+    def _predictor(self) -> Predictor:
+        check_is_fitted(self)
+        return self.predictor_
+
+    @property
+    def _n_jobs(self) -> int | None:
+        return getattr(self, "n_jobs", 1)
+
+    def _labels_for(self, favourable: np.ndarray) -> np.ndarray:
+        return self.classes_[self.predictor_.class_positions(favourable)]
 
     def encode(self, X: Any, y: Any = None) -> Rows:
-        """New rows in the form the method works on. With ``y``, they also carry labels and subgroups."""
-        check_is_fitted(self)
-        frame = to_frame(X) if is_table(X) else self._name_columns(to_frame(X))
-        self.find_columns(frame.columns)
-        groups = None if self.blind and y is None else self.subgroups_.codes(frame)
-        labels = None if y is None else read_labels(y, self.favorable_, len(frame), must_know=True)[2]
-        raw = frame if self._learner().frozen else None
-        return Rows(self.encoder_, self.encoder_.encode(frame), groups, labels, raw=raw)
+        """Put new rows in the form that the method works on.
 
-    def _name_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """An array holds all the training columns or, for a blind method, all but the sensitive ones."""
-        if frame.shape[1] == self.n_features_in_:
-            return frame.set_axis(getattr(self, "feature_names_in_", frame.columns), axis=1)
-        if self.blind and frame.shape[1] == len(self.encoder_.features):
-            return frame.set_axis(self.encoder_.names, axis=1)
-        raise InputError(
-            f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-            f"{self.n_features_in_} features as input."
-        )
+        Parameters
+        ----------
+        X : table, path or array
+            The rows.
+        y : array-like, optional
+            Their labels. With them, the rows also carry their subgroups.
+
+        Returns
+        -------
+        Rows
+            The encoded rows.
+        """
+        return self._predictor.encode(X, y)
 
     def score_rows(self, rows: Rows) -> np.ndarray:
-        """The score of the favourable class for encoded rows. Over 0.5 is a favourable decision."""
-        score = self._score(rows) if len(rows) else np.empty(0)
-        return np.where(score == 0.5, _JUST_OVER_HALF, score)
+        """Score encoded rows.
 
-    def class_positions(self, scores: np.ndarray) -> np.ndarray:
-        """The decision that each score leads to, as a position in ``classes_``."""
-        return np.where(scores >= 0.5, self.positive_, 1 - self.positive_)
+        Parameters
+        ----------
+        rows : Rows
+            From ``encode``.
 
-    def labels_for(self, scores: np.ndarray) -> np.ndarray:
-        """The decision that each score leads to, in the caller's own labels."""
-        return self.classes_[self.class_positions(scores)]
+        Returns
+        -------
+        numpy.ndarray
+            The score of the favourable class. Over 0.5 is a favourable decision.
+        """
+        return self._predictor.score_rows(rows, self._n_jobs)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The decisions, in the caller's own labels."""
-        return self.labels_for(self.score_rows(self.encode(X)))
+        """Decide on each row.
+
+        Parameters
+        ----------
+        X : table, path or array
+            The rows, with the columns in ``required_columns_``.
+
+        Returns
+        -------
+        numpy.ndarray
+            The decisions, in the caller's own labels.
+        """
+        return self._predictor.predict(X, n_jobs=self._n_jobs)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """A score for each of ``classes_``. After mitigation it ranks people but is not calibrated."""
-        score = self.score_rows(self.encode(X))
-        return np.column_stack([1 - score, score] if self.positive_ else [score, 1 - score])
+        """Score each row. After mitigation a score ranks people, but is not calibrated.
+
+        Parameters
+        ----------
+        X : table, path or array
+            The rows, with the columns in ``required_columns_``.
+
+        Returns
+        -------
+        numpy.ndarray
+            One column for each of ``classes_``.
+        """
+        return self._predictor.predict_proba(X, n_jobs=self._n_jobs)
 
     def details(self) -> dict[str, Any]:
-        """What this method found while fitting, as plain data for reports."""
+        """Give what the method found while fitting.
+
+        Returns
+        -------
+        dict
+            Plain data, as reports show it. Its keys depend on the method.
+        """
+        check_is_fitted(self)
+        return jsonable(self._details())
+
+    def _details(self) -> dict[str, Any]:
         return {}
 
     def plot(self, name: str | None = None) -> Any:
-        """A matplotlib ``Figure`` of ``details()``, for the methods that have one."""
-        check_is_fitted(self)
+        """Draw ``details()``, for the methods that have a plot.
+
+        Parameters
+        ----------
+        name : str, optional
+            Which plot; by default the main one.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A figure that pyplot does not know of.
+        """
         return reporter().plot_method(self.details(), name)
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+
+@classifier
+class LearnerClassifier(FairClassifier):
+    """A method that trains a learner of the caller's choice.
+
+    Parameters
+    ----------
+    estimator : {"boosting", "forest", "logistic"} or classifier, default=None
+        The learner: built in, or from scikit-learn. None is boosting, and for COSCFair the forest.
+    {Parameters}
+    n_jobs : int, default=-1
+        How many cores to use; -1 is all. No result depends on it, and a saved model does not keep it.
+    """
+
+    estimator: Any = field(default=None, kw_only=False)
+    n_jobs: int | None = -1
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, int | np.integer) and self.n_jobs):
+            raise InputError(
+                f"{option('n_jobs')} must be a number of cores, or -1 for all; got {self.n_jobs!r}."
+            )
+        if isinstance(self.estimator, FrozenEstimator) and not self.about.takes_fitted:
+            raise InputError(
+                f"The method {self.about.name!r} trains its learner, so it cannot take a fitted one."
+            )
+
+    def _learner(self) -> Learner:
+        estimator = self.default_learner if self.estimator is None else self.estimator
+        return Learner(estimator, self.seed_, self.favorable_, self.n_jobs, self._warnings)
 
 
 def _generator(random_state: Any) -> np.random.Generator:

@@ -1,7 +1,5 @@
 """SMOTE (Chawla et al. 2002) for tables that mix numbers, categories and gaps."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from evenhand.predictor.encoding import Encoder
@@ -21,7 +19,8 @@ def smote(encoder: Encoder, features: np.ndarray, count: int, rng: np.random.Gen
         return features[np.zeros(count, dtype=int)]
     first = np.resize(rng.permutation(len(features)), count)
     neighbours = _neighbours(_points(encoder, features))
-    own, other = features[first], features[neighbours[first, rng.integers(neighbours.shape[1], size=count)]]
+    own = features[first]
+    other = features[neighbours[first, rng.integers(neighbours.shape[1], size=count)]]
     step = rng.random((count, 1))
     between = own + step * (other - own)
     whole = np.array([feature.whole for feature in encoder.features])
@@ -32,10 +31,11 @@ def smote(encoder: Encoder, features: np.ndarray, count: int, rng: np.random.Gen
 
 def _points(encoder: Encoder, features: np.ndarray) -> np.ndarray:
     """Coordinates in which another category is as far away as two standard deviations of a number."""
-    is_category, fitted = encoder.is_category, encoder.features
-    widths = np.where(is_category, [min(len(feature.levels), _COMMONEST) for feature in fitted], 1)
-    starts, points = widths.cumsum() - widths, np.zeros((len(features), widths.sum()), dtype=np.float32)
-    mean, scale = np.array([(feature.mean, feature.scale) for feature in fitted])[~is_category].T
+    is_category = encoder.is_category
+    widths = np.where(is_category, [min(len(feature.levels), _COMMONEST) for feature in encoder.features], 1)
+    starts = widths.cumsum() - widths
+    points = np.zeros((len(features), widths.sum()), dtype=np.float32)
+    mean, scale = np.array([(feature.mean, feature.scale) for feature in encoder.features])[~is_category].T
     points[:, starts[~is_category]] = np.nan_to_num((features[:, ~is_category] - mean) / scale)
     codes = features[:, is_category]
     row, column = np.nonzero(codes < widths[is_category])
@@ -53,11 +53,13 @@ def _neighbours(points: np.ndarray) -> np.ndarray:
             widest = points[block[:: len(block) // 256]].var(axis=0).argmax()
             pending += np.array_split(block[points[block, widest].argsort(kind="stable")], 2)
             continue
-        inside, each = points[block], np.arange(len(block))
+        inside = points[block]
+        each = np.arange(len(block))
         closeness = inside @ inside.T
         closeness -= (inside * inside).sum(axis=1) / 2
         closeness[each, each] = -np.inf
         for rank in range(found.shape[1]):
             nearest = closeness.argmax(axis=1)
-            found[block, rank], closeness[each, nearest] = block[nearest], -np.inf
+            found[block, rank] = block[nearest]
+            closeness[each, nearest] = -np.inf
     return found

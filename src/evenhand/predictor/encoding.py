@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from evenhand.errors import InputError
 from evenhand.groups import distinct
+from evenhand.options import option
 from evenhand.rules import find_column, to_numbers
-from evenhand.storable import storable
 from evenhand.tables import looks_like_dates
 from evenhand.values import Levels, key, number
 
 MAX_CATEGORIES = 1_000
-_EPOCH, _DAY = pd.Timestamp(0, tz="UTC"), pd.Timedelta(days=1)
+_EPOCH = pd.Timestamp(0, tz="UTC")
+_DAY = pd.Timedelta(days=1)
 
 
-@storable("feature")
 @dataclass
 class Feature:
     """One input column, and a summary of its training values that identifies no row."""
@@ -30,9 +30,7 @@ class Feature:
     dtype: str  #: the type to hand to a caller's pipeline
     levels: list[Any] = field(default_factory=list)  #: categories, commonest first
     shares: list[float] = field(default_factory=list)  #: each category's share of the rows
-    quantiles: list[float] = field(
-        default_factory=list
-    )  #: 20 evenly spaced values that stand for the numbers
+    quantiles: list[float] = field(default_factory=list)  #: 20 evenly spaced ones
     gaps: float = 0.0  #: the share of rows without a value
     mean: float = 0.0
     scale: float = 1.0
@@ -61,7 +59,8 @@ class Feature:
         kept = np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]
         if len(sizes) > 25:
             kept = kept[sizes[kept] > 1]  # in a long list, a value seen once is a name or an id
-        self.levels, self.shares = [levels.names[i] for i in kept], (sizes[kept] / counts.sum()).tolist()
+        self.levels = [levels.names[i] for i in kept]
+        self.shares = (sizes[kept] / counts.sum()).tolist()
 
     def _summarise(self, numbers: np.ndarray) -> None:
         if len(numbers):
@@ -85,7 +84,8 @@ class Feature:
                 dates = pd.to_datetime(column, format="ISO8601", utc=True)
             except ValueError:
                 raise InputError(
-                    f"{self.name!r} holds dates that cannot be read for sure; use --dates, or write 2024-12-31."
+                    f"{self.name!r} holds dates that cannot be read for sure; "
+                    f"use {option('day_first')}, or write 2024-12-31."
                 ) from None
             return ((dates - _EPOCH) / _DAY).to_numpy(dtype=float, na_value=np.nan)
         if column.dtype.kind in "biuf":
@@ -143,7 +143,6 @@ def _kind(column: pd.Series) -> str:
     return "number" if 0 < gaps < 1 else "category"
 
 
-@storable("encoder")
 @dataclass
 class Encoder:
     """Turns a frame into one float column per feature, and those into a design matrix."""
@@ -153,7 +152,8 @@ class Encoder:
     @classmethod
     def fit(cls, frame: pd.DataFrame) -> tuple[Encoder, np.ndarray]:
         """An encoder of every column of ``frame``, and the frame encoded."""
-        features, encoded = [], np.empty(frame.shape, order="F")
+        features = []
+        encoded = np.empty(frame.shape, order="F")
         for position, name in enumerate(frame.columns):
             feature, encoded[:, position] = Feature.fit(name, frame[name])
             features.append(feature)
@@ -183,25 +183,31 @@ class Encoder:
             {f.name: f.decode(column) for f, column in zip(self.features, encoded.T, strict=True)}
         )
 
-    def design(self, encoded: np.ndarray) -> sparse.csr_array:
+    def entries(self, encoded: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each feature, every row's one entry in the design matrix: which column, and what value."""
+        for feature, start, column in zip(self.features, self.starts, encoded.T, strict=False):
+            slot, value = feature.slots(column)
+            yield slot + start, value
+
+    def design(self, encoded: np.ndarray) -> Any:
         """Standardised numbers and one column per category, with a column for gaps where training had any.
 
         A sparse product treats each row alone, so its result never depends on the batch.
         """
-        starts = self.starts
-        columns, values = np.empty(encoded.shape, dtype=np.int32), np.empty(encoded.shape)
-        for position, feature in enumerate(self.features):
-            slot, values[:, position] = feature.slots(encoded[:, position])
-            columns[:, position] = slot + starts[position]
+        from scipy.sparse import csr_array
+
+        columns = np.empty(encoded.shape, dtype=np.int32)
+        values = np.empty(encoded.shape)
+        for position, entry in enumerate(self.entries(encoded)):
+            columns[:, position], values[:, position] = entry
         bounds = np.arange(len(encoded) + 1, dtype=np.int32) * len(self.features)
-        return sparse.csr_array((values.ravel(), columns.ravel(), bounds), shape=(len(encoded), starts[-1]))
+        return csr_array((values.ravel(), columns.ravel(), bounds), shape=(len(encoded), self.starts[-1]))
 
     def from_design(self, design: np.ndarray) -> np.ndarray:
         """The nearest real rows to points of the design space, such as blends of two rows."""
         encoded = np.full((len(design), len(self.features)), np.nan)
-        for position, (feature, block) in enumerate(
-            zip(self.features, np.split(design, self.starts[1:-1], axis=1), strict=True)
-        ):
+        blocks = np.split(design, self.starts[1:-1], axis=1)
+        for position, (feature, block) in enumerate(zip(self.features, blocks, strict=True)):
             if feature.is_category:
                 best = block.argmax(axis=1)
                 encoded[:, position] = np.where(best < len(feature.levels), best, np.nan)

@@ -12,6 +12,8 @@ import pandas as pd
 from evenhand.measures.rates import Tally
 from evenhand.predictor.encoding import Encoder
 
+FEW_ROWS = 10_000  #: up to here, loading SciPy or starting threads would take longer than it saves
+
 
 @dataclass
 class Rows:
@@ -30,8 +32,8 @@ class Rows:
 
     def take(self, index: np.ndarray) -> Rows:
         """Some of the rows, by positions or by a mask."""
-        parts = (None if part is None else part[index] for part in (self.groups, self.y, self.weight))
-        groups, y, weight = parts
+        known = (None if part is None else part[index] for part in (self.groups, self.y, self.weight))
+        groups, y, weight = known
         raw = None if self.raw is None else self.raw.iloc[index]
         design = [built[index] for built in self._design]
         return Rows(self.encoder, self.features[index], groups, y, weight, raw, design)
@@ -66,12 +68,36 @@ class Rows:
             self._design.append(self.encoder.design(self.features))
         return self._design[0]
 
+    @property
+    def worth_scipy(self) -> bool:
+        return len(self) > FEW_ROWS or bool(self._design)
+
+    def times(self, matrix: np.ndarray) -> np.ndarray:
+        """The design matrix times another. Either way, a row's terms are added in the features' order."""
+        if self.worth_scipy:
+            return self.design() @ matrix
+        total = np.zeros((len(self), *matrix.shape[1:]))
+        for column, value in self.encoder.entries(self.features):
+            total += (matrix[column].T * value).T
+        return total
+
     def tally(self, decisions: np.ndarray, size: int) -> Tally:
         """Count 0/1 decisions on these rows by subgroup."""
         return Tally.of(self.groups, size, decisions, self.y, self.weight)
 
 
-def deal(cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def positions(codes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Each code's position among the sorted ``chosen`` ones, or their number if it is none of them."""
+    return np.where(np.isin(codes, chosen), np.searchsorted(chosen, codes), len(chosen))
+
+
+def members(codes: np.ndarray, count: int) -> list[np.ndarray]:
+    """The rows that have each of ``count`` codes."""
+    order = np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")
+    return np.split(order, np.bincount(codes, minlength=count).cumsum()[:-1])
+
+
+def stratified_order(cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The rows in random order within each cell, cell after cell.
 
     Cells come in the order of their first row, so that no split depends on how they are coded.
@@ -84,13 +110,13 @@ def deal(cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def folds(cells: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold, with every cell spread evenly over the folds."""
     fold = np.empty(len(cells), dtype=np.intp)
-    fold[deal(cells, rng)] = np.arange(len(cells)) % count
+    fold[stratified_order(cells, rng)] = np.arange(len(cells)) % count
     return fold
 
 
 def hold_out(cells: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
     """A mask of ``share`` of each cell's rows. Every cell keeps at least one row outside it."""
-    order = deal(cells, rng)
+    order = stratified_order(cells, rng)
     chosen = np.diff(np.floor(np.arange(len(cells) + 1) * share + 0.5)) > 0
     held = np.empty(len(cells), dtype=bool)
     held[order] = chosen

@@ -1,24 +1,26 @@
 """Calibrated equalized odds (Pleiss et al. 2017)."""
 
-from __future__ import annotations
-
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from evenhand.errors import listing, require_choice
+from evenhand.errors import listing
 from evenhand.measures.intervals import divide
 from evenhand.measures.rates import Tally
 from evenhand.methods.after.postprocessor import Postprocessor
 from evenhand.methods.base import About
-from evenhand.methods.chance import both_rules, draws, expected_tally
-from evenhand.methods.steering import by_subgroup, measurable
+from evenhand.methods.randomised import both_rules, expected_tally
+from evenhand.methods.settings import Limits, classifier
+from evenhand.methods.subgroups import by_subgroup, measurable
+from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows
+from evenhand.predictor.score_maps import Shrinkage
 
 #: Each cost, and the rate whose rows it is measured on.
 _COSTS = {"fnr": "fnr", "fpr": "fpr", "weighted": "accuracy"}
 
 
+@classifier
 class CalibratedOddsClassifier(Postprocessor):
     """Withholds information from the better served subgroups until all bear the same expected error.
 
@@ -27,12 +29,27 @@ class CalibratedOddsClassifier(Postprocessor):
 
     Parameters
     ----------
-    cost : the error to even out, with scores read as chances: "fnr", "fpr", or "weighted" for both kinds.
-    randomize : withhold by lot, as published.
+    {Parameters}
+    cost : {"fnr", "fpr", "weighted"}, default="fnr"
+        The error to even out, with scores read as chances. "weighted" counts both kinds.
+    randomize : bool, default=False
+        Withhold by lot, as published.
 
     Attributes
     ----------
-    base_rates_, withheld_ : for each subgroup, its favourable rate and the share withheld.
+    {Attributes}
+    base_rates_ : numpy.ndarray
+        Each subgroup's favourable rate.
+    withheld_ : numpy.ndarray
+        The share withheld from each.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> model = eh.CalibratedOddsClassifier("logistic", sensitive=data.sensitive).fit(data.X, data.y)
+    >>> float(model.withheld_.min())
+    0.0
     """
 
     about = About(
@@ -43,34 +60,20 @@ class CalibratedOddsClassifier(Postprocessor):
         blind=False,
         takes_fitted=True,
     )
+    _limits: ClassVar[Limits] = {"cost": tuple(_COSTS)}
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        sensitive: Any = None,
-        cost: str = "fnr",
-        randomize: bool = False,
-        n_jobs: int | None = -1,
-        favorable: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_jobs = n_jobs
-        self.estimator, self.sensitive = estimator, sensitive
-        self.cost, self.randomize = cost, randomize
-        self.favorable, self.random_state = favorable, random_state
-
-    def _check(self, rows: Rows) -> None:
-        require_choice("cost", self.cost, _COSTS)
+    cost: str = "fnr"
+    randomize: bool = False
 
     def _cost(self, tally: Tally) -> np.ndarray:
         rate = tally.rate(_COSTS[self.cost])
         return 1 - rate if self.cost == "weighted" else rate
 
-    def _learn(self, rows: Rows, scores: np.ndarray) -> None:
+    def _learn(self, node: Node, rows: Rows, scores: np.ndarray) -> Shrinkage:
         size = len(self.subgroups_)
         labels = rows.tally(rows.y, size)
-        self.base_rates_, self.withheld_ = labels.rate("base_rate"), np.zeros(size)
+        self.base_rates_ = labels.rate("base_rate")
+        self.withheld_ = np.zeros(size)
         base = self.base_rates_[rows.groups]
         self.costs_, trivial = (self._cost(expected_tally(rows, given, size)) for given in (scores, base))
         groups = measurable(self.subgroups_, labels, _COSTS[self.cost])
@@ -82,24 +85,14 @@ class CalibratedOddsClassifier(Postprocessor):
                 f"Equal costs are out of reach: even with its base rate as everyone's score, the cost stays "
                 f"lower for {listing(map(self.subgroups_.label, stuck), 4)}."
             )
-        withheld, shrunk = (
-            self.withheld_[rows.groups],
-            self._shrink(rows, scores, self.withheld_[rows.groups]),
-        )
+        withheld = self.withheld_[rows.groups]
+        shrunk = Shrinkage(node, self.base_rates_, self.withheld_).adjust(rows, scores)
         chance = (1 - withheld) * (scores >= 0.5) + withheld * (base >= 0.5)
         self.rules_ = both_rules(self.subgroups_, rows, shrunk >= 0.5, chance)
         self.rules_["fixed"]["mean_score_shift"] = float(np.abs(shrunk - scores).mean())
+        return Shrinkage(node, self.base_rates_, self.withheld_, self.seed_ if self.randomize else None)
 
-    def _shrink(self, rows: Rows, scores: np.ndarray, share: np.ndarray) -> np.ndarray:
-        return (1 - share) * scores + share * self.base_rates_[rows.groups]
-
-    def _adjust(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
-        share = self.withheld_[rows.groups]
-        return self._shrink(
-            rows, scores, 1.0 * (draws(rows, self.seed_) < share) if self.randomize else share
-        )
-
-    def details(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         groups = by_subgroup(
             self.subgroups_, cost=self.costs_, base_rate=self.base_rates_, withheld=self.withheld_
         )

@@ -1,7 +1,5 @@
 """Equalized odds post-processing (Hardt, Price and Srebro 2016)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -9,15 +7,19 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from evenhand.measures.rates import Tally
-from evenhand.methods.after.postprocessor import Postprocessor, recentre, sweep
+from evenhand.methods.after.postprocessor import Postprocessor, sweep
 from evenhand.methods.base import About
-from evenhand.methods.chance import draws, pick, summary
-from evenhand.methods.steering import by_subgroup, measurable
+from evenhand.methods.randomised import summary
+from evenhand.methods.settings import classifier
+from evenhand.methods.subgroups import by_subgroup, measurable
+from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows
+from evenhand.predictor.score_maps import GroupThreshold
 
 _AXES = ("fpr", "tpr")
 
 
+@classifier
 class EqualizedOddsClassifier(Postprocessor):
     """Gives all subgroups the most accurate pair of error rates that each of them can reach.
 
@@ -25,13 +27,29 @@ class EqualizedOddsClassifier(Postprocessor):
 
     Parameters
     ----------
-    randomize : draw each row's threshold by lot, as published.
+    {Parameters}
+    randomize : bool, default=False
+        Draw each row's threshold by lot, as published.
 
     Attributes
     ----------
-    point_ : the shared false and true positive rates.
-    thresholds_ : the fixed rule's threshold for each subgroup.
-    grid_, chances_ : the thresholds tried, and how often the randomised rule draws each, by subgroup.
+    {Attributes}
+    point_ : numpy.ndarray
+        The shared false and true positive rates.
+    thresholds_ : numpy.ndarray
+        The fixed rule's threshold for each subgroup.
+    grid_ : numpy.ndarray
+        The thresholds tried.
+    chances_ : numpy.ndarray
+        How often the randomised rule draws each of them, by subgroup.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> model = eh.EqualizedOddsClassifier("logistic", sensitive=data.sensitive).fit(data.X, data.y)
+    >>> round(model.details()["randomised"]["equalized_odds_gap"], 6)
+    0.0
     """
 
     about = About(
@@ -43,37 +61,26 @@ class EqualizedOddsClassifier(Postprocessor):
         takes_fitted=True,
     )
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        sensitive: Any = None,
-        randomize: bool = False,
-        n_jobs: int | None = -1,
-        favorable: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_jobs = n_jobs
-        self.estimator, self.sensitive, self.randomize = estimator, sensitive, randomize
-        self.favorable, self.random_state = favorable, random_state
+    randomize: bool = False
 
-    def _learn(self, rows: Rows, scores: np.ndarray) -> None:
+    def _learn(self, node: Node, rows: Rows, scores: np.ndarray) -> GroupThreshold:
         self.grid_, tally = sweep(rows, scores, len(self.subgroups_))
         curves = np.array([tally.rate(rate) for rate in _AXES])
         pooled = np.array([tally.overall().rate(rate) for rate in _AXES])
-        equal, measured = self._measurable(tally, None), self._measurable(tally, 0)
+        equal = self._measurable(tally, None)
         groups = np.flatnonzero(equal.any(axis=0))
         chosen = np.full(len(tally), np.searchsorted(self.grid_, 0.5))
-        self.point_, mixed = pooled[:, 0, chosen[0]], np.eye(len(self.grid_))[chosen[groups]]
+        self.point_ = pooled[:, 0, chosen[0]]
+        mixed = np.eye(len(self.grid_))[chosen[groups]]
         if len(groups) > 1:
             right = tally.share("accuracy").hits[groups] / len(rows)
             self.point_, mixed = _best_lottery(curves[:, groups], equal[:, groups], right, self.point_)
             # Where a subgroup's own rate cannot be measured, everyone's stands in for it.
-            distances = (
-                (np.where(measured[..., None], curves, pooled) - self.point_[:, None, None]) ** 2
-            ).sum(0)
+            rates = np.where(self._measurable(tally, 0)[..., None], curves, pooled)
+            distances = ((rates - self.point_[:, None, None]) ** 2).sum(0)
             chosen = (distances + 1e-9 * np.abs(self.grid_ - 0.5)).argmin(axis=1)
-        self.thresholds_, self.chances_ = self.grid_[chosen], np.eye(len(self.grid_))[chosen]
+        self.thresholds_ = self.grid_[chosen]
+        self.chances_ = np.eye(len(self.grid_))[chosen]
         self.chances_[groups] = mixed
         expected = np.einsum("gt,gtk->gk", self.chances_, tally.people)
         self.rules_ = {
@@ -86,19 +93,17 @@ class EqualizedOddsClassifier(Postprocessor):
                 f"The model gives too few different scores for thresholds to close the gap of {gap:.3f}. "
                 "Use a model with finer scores, or randomize=True."
             )
+        if self.randomize:
+            return GroupThreshold(node, self.grid_, self.chances_, self.seed_)
+        return GroupThreshold(node, self.thresholds_)
 
     def _measurable(self, tally: Tally, everyone: float | None) -> np.ndarray:
         groups = [measurable(self.subgroups_, tally[:, 0], rate, everyone) for rate in _AXES]
         return np.array([np.isin(np.arange(len(tally)), found) for found in groups])
 
-    def _adjust(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
-        if self.randomize:
-            return recentre(scores, self.grid_[pick(self.chances_, rows.groups, draws(rows, self.seed_))])
-        return recentre(scores, self.thresholds_[rows.groups])
-
-    def details(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         return {
-            "point": dict(zip(_AXES, self.point_.tolist(), strict=True)),
+            "point": dict(zip(_AXES, self.point_, strict=True)),
             "thresholds": by_subgroup(self.subgroups_, threshold=self.thresholds_),
             **self.rules_,
         }

@@ -1,42 +1,35 @@
 """The base of the methods that work after training, and the thresholds that two of them search."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from evenhand.measures.rates import FN, FP, KINDS, TN, TP, Tally
-from evenhand.methods.base import FairClassifier
-from evenhand.methods.learners.own import JUST_UNDER_HALF
+from evenhand.methods.base import LearnerClassifier
+from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows
+from evenhand.predictor.score_maps import ScoreMap
 
 _QUANTILES = 200
 
 
-class Postprocessor(FairClassifier):
+class Postprocessor(LearnerClassifier):
     """Learns a rule in ``_learn`` from scores of rows that their model did not train on.
 
-    ``_adjust`` then applies it to the scores of a model trained on all the rows, or of a frozen one.
+    The rule then applies to the scores of a model trained on all the rows, or of a frozen one.
     """
 
-    def _check(self, rows: Rows) -> None:
-        """Refuse bad settings before any training."""
-
-    def _learn(self, rows: Rows, scores: np.ndarray) -> None:
+    def _learn(self, node: Node, rows: Rows, scores: np.ndarray) -> ScoreMap:
         raise NotImplementedError
 
-    def _adjust(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
-
-    def _fit(self, rows: Rows, rng: np.random.Generator) -> np.ndarray:
-        self._check(rows)
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> Node:
         learner = self._learner()
-        self.model_ = learner.fit(rows)
-        scores = self.model_.score(rows) if learner.frozen else learner.out_of_fold(rows)
-        self._learn(rows, scores)
-        return self._adjust(rows, scores)
+        node = learner.fit(rows)
+        scores = node.score(rows) if learner.frozen else learner.out_of_fold(rows)
+        root = self._learn(node, rows, scores)
+        self._check_variety(root.adjust(rows, scores))
+        return root
 
-    def _score(self, rows: Rows) -> np.ndarray:
-        return self._adjust(rows, self.model_.score(rows))
+    def _try_out(self, root: Node, rows: Rows) -> None:
+        """``_fit`` has done so, on the scores that it had at hand."""
 
 
 def sweep(rows: Rows, scores: np.ndarray, size: int) -> tuple[np.ndarray, Tally]:
@@ -50,12 +43,6 @@ def sweep(rows: Rows, scores: np.ndarray, size: int) -> tuple[np.ndarray, Tally]
     found = np.bincount(rows.cells * len(thresholds) + passed, minlength=2 * size * len(thresholds))
     approved = found.reshape(size, 2, -1)[..., ::-1].cumsum(axis=2)[..., ::-1].transpose(0, 2, 1)
     counts = np.zeros((size, len(thresholds), len(KINDS)))
-    counts[..., [TN, FN]], counts[..., [FP, TP]] = approved[:, :1] - approved, approved
+    counts[..., [FP, TP]] = approved
+    counts[..., [TN, FN]] = approved[:, :1] - approved
     return thresholds, Tally(counts, counts, counts)
-
-
-def recentre(scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """Stretch each score so that its threshold falls at 0.5. The order of scores is kept."""
-    above = 0.5 + (scores - thresholds) / (2 * np.maximum(1 - thresholds, 1e-300))
-    below = np.minimum(scores / (2 * np.maximum(thresholds, 1e-300)), JUST_UNDER_HALF)
-    return np.where(scores >= thresholds, above, below)

@@ -1,23 +1,24 @@
 """Reject option classification (Kamiran, Karim and Zhang 2012)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
-from evenhand.errors import InputError, require_choice, require_share
+from evenhand.errors import InputError
 from evenhand.measures.intervals import divide
 from evenhand.measures.rates import RATES
-from evenhand.methods.after.postprocessor import Postprocessor, recentre, sweep
+from evenhand.methods.after.postprocessor import Postprocessor, sweep
 from evenhand.methods.base import About
-from evenhand.methods.steering import by_subgroup, measurable
+from evenhand.methods.settings import classifier
+from evenhand.methods.subgroups import by_subgroup, measurable
+from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows
-from evenhand.results import jsonable
+from evenhand.predictor.score_maps import GroupThreshold
 
 _WINDOWS = 100
 
 
+@classifier
 class RejectOptionClassifier(Postprocessor):
     """Overrules the model where it is least sure: for a subgroup that is behind, against one that is ahead.
 
@@ -25,13 +26,27 @@ class RejectOptionClassifier(Postprocessor):
 
     Parameters
     ----------
-    rate : the rate to even out: "selection_rate", "tpr" or "fpr".
-    target : the least ratio between two subgroups' rates.
+    {Parameters}
+    rate : str, default="selection_rate"
+        The rate to even out: that, "tpr" or "fpr". Any name of these goals will do.
+    target : float, default=0.8
+        The least ratio between two subgroups' rates.
 
     Attributes
     ----------
-    thresholds_ : the score from which each subgroup is approved.
-    ratio_ : the ratio reached on the rows that the rule was learnt from.
+    {Attributes}
+    thresholds_ : numpy.ndarray
+        The score from which each subgroup is approved.
+    ratio_ : float
+        The ratio reached on the rows that the rule was learnt from.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> model = eh.RejectOptionClassifier("logistic", sensitive=data.sensitive).fit(data.X, data.y)
+    >>> model.ratio_ >= 0.8
+    True
     """
 
     about = About(
@@ -41,43 +56,39 @@ class RejectOptionClassifier(Postprocessor):
         "Kamiran, Karim and Zhang 2012",
         blind=False,
         takes_fitted=True,
+        goals=("selection", "equal_opportunity", "predictive_equality"),
     )
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        sensitive: Any = None,
-        rate: str = "selection_rate",
-        target: float = 0.8,
-        n_jobs: int | None = -1,
-        favorable: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_jobs = n_jobs
-        self.estimator, self.sensitive = estimator, sensitive
-        self.rate, self.target = rate, target
-        self.favorable, self.random_state = favorable, random_state
+    rate: str = "selection_rate"
+    target: float = 0.8
 
-    def _check(self, rows: Rows) -> None:
-        require_choice("rate", self.rate, ("selection_rate", "tpr", "fpr"))
-        require_share("target", self.target, allow_one=True)
-        undefined = np.isnan(rows.tally(rows.y, len(self.subgroups_)).rate(self.rate)) & self.subgroups_.known
+    @property
+    def _rate(self) -> str:
+        return self._goal().rates[0]
+
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> Node:
+        undefined = (
+            np.isnan(rows.tally(rows.y, len(self.subgroups_)).rate(self._rate)) & self.subgroups_.known
+        )
         if undefined.any():
             raise InputError(
-                f"The rate {self.rate!r} is undefined for the group "
-                f"{self.subgroups_.label(undefined.argmax())}, which has no {RATES[self.rate].empty}."
+                f"The rate {self._rate!r} is undefined for the group "
+                f"{self.subgroups_.label(undefined.argmax())}, which has no {RATES[self._rate].empty}."
             )
+        return super()._fit(rows, rng)
 
-    def _learn(self, rows: Rows, scores: np.ndarray) -> None:
+    def _learn(self, node: Node, rows: Rows, scores: np.ndarray) -> GroupThreshold:
         thresholds, tally = sweep(rows, scores, len(self.subgroups_))
-        groups = measurable(self.subgroups_, tally[:, 0], self.rate, everyone=0)
-        self.thresholds_, self.ratio_ = np.full(len(self.subgroups_), 0.5), np.nan
+        groups = measurable(self.subgroups_, tally[:, 0], self._rate, everyone=0)
+        self.thresholds_ = np.full(len(self.subgroups_), 0.5)
+        self.ratio_ = np.nan
         if len(groups) < 2:
-            return
+            return GroupThreshold(node, self.thresholds_)
         by_width = np.argsort(np.abs(thresholds[1:-1] - 0.5), kind="stable") + 1
         tally = tally[groups][:, by_width]
-        rates, right, each = tally.rate(self.rate), tally.share("accuracy").hits, np.arange(len(groups))
+        rates = tally.rate(self._rate)
+        right = tally.share("accuracy").hits
+        each = np.arange(len(groups))
         # Hold all rates in one window after another. Of equally good thresholds the first is the narrowest.
         tops = np.linspace(rates[:, 0].min(), rates[:, 0].max(), _WINDOWS)
         choices = [np.abs(rates - rates.clip(self.target * top, top)).argmin(axis=1) for top in tops]
@@ -86,13 +97,12 @@ class RejectOptionClassifier(Postprocessor):
         best = np.lexsort(([right[each, choice].sum() for choice in choices], reached))[-1]
         if rates[:, 0].min() >= self.target * rates[:, 0].max():
             best = -1  # the highest window already holds every rate, so no band is needed
-        self.thresholds_[groups], self.ratio_ = thresholds[by_width[choices[best]]], ratios[best]
+        self.thresholds_[groups] = thresholds[by_width[choices[best]]]
+        self.ratio_ = ratios[best]
         if self.ratio_ < self.target - 0.01:
             self._warn(f"No bands reach the target {self.target:g}; the best ratio was {self.ratio_:.3f}.")
+        return GroupThreshold(node, self.thresholds_)
 
-    def _adjust(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
-        return recentre(scores, self.thresholds_[rows.groups])
-
-    def details(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         thresholds = by_subgroup(self.subgroups_, threshold=self.thresholds_)
-        return {"rate": self.rate, "ratio": jsonable(self.ratio_), "thresholds": thresholds}
+        return {"rate": self._rate, "ratio": self.ratio_, "thresholds": thresholds}

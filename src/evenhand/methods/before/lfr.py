@@ -1,19 +1,20 @@
 """Learning fair representations (Zemel et al. 2013)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from evenhand.methods.base import About
-from evenhand.methods.before.preprocessor import Preprocessor
-from evenhand.methods.chance import in_fixed_order
-from evenhand.methods.steering import averager, require_within, sample, steered
+from evenhand.methods.base import About, FairClassifier
+from evenhand.methods.before.preprocessor import TrainingSet
+from evenhand.methods.sampling import in_fixed_order, sample
+from evenhand.methods.settings import Limits, Range, classifier
+from evenhand.methods.subgroups import averaging_matrix
+from evenhand.predictor.ensembles import PrototypeGate, Sum
+from evenhand.predictor.nodes import Constant, Node
 from evenhand.predictor.rows import Rows
 
 _SAMPLE = 20_000
@@ -21,70 +22,84 @@ _STEPS = 150
 _ROUNDING = 0.01  #: the absolute value is rounded off within this distance of zero, for the solver
 
 
-class LFRClassifier(Preprocessor):
+@classifier
+class LFRClassifier(FairClassifier):
     """Maps each row to a mix of prototypes that all subgroups use alike, and predicts from the mix.
 
     Parameters
     ----------
-    prototypes : how many there are.
-    parity, fidelity : the weights, beside the log loss, of the gaps between the subgroups' mixes and of
-        the error in rebuilding the features.
+    {Parameters}
+    prototypes : int, default=8
+        How many there are.
+    parity : float, default=2.0
+        The weight, beside the log loss, of the gaps between the subgroups' mixes.
+    fidelity : float, default=0.01
+        The weight of the error in rebuilding the features.
 
     Attributes
     ----------
-    prototypes_ : their places in the encoder's design columns.
-    outcomes_ : each one's chance of the favourable label.
+    {Attributes}
+    prototypes_ : numpy.ndarray
+        Their places in the encoder's design columns.
+    outcomes_ : numpy.ndarray
+        Each one's chance of the favourable label.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> model = eh.LFRClassifier(prototypes=4, sensitive=data.sensitive).fit(data.X, data.y)
+    >>> model.prepare(data.X).X.shape
+    (5273, 4)
     """
 
     about = About("lfr", "before", "statistical parity", "Zemel et al. 2013")
+    _limits: ClassVar[Limits] = {
+        "prototypes": Range(2, 1_000, whole=True),
+        "parity": Range(0),
+        "fidelity": Range(0),
+    }
 
-    def __init__(
-        self,
-        *,
-        sensitive: Any = None,
-        prototypes: int = 8,
-        parity: float = 2.0,
-        fidelity: float = 0.01,
-        favorable: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.sensitive = sensitive
-        self.prototypes = prototypes
-        self.parity = parity
-        self.fidelity = fidelity
-        self.favorable = favorable
-        self.random_state = random_state
+    prototypes: int = 8
+    parity: float = 2.0
+    fidelity: float = 0.01
 
-    def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
-        require_within("prototypes", self.prototypes, 2, 1_000, whole=True)
-        require_within("parity", self.parity, 0)
-        require_within("fidelity", self.fidelity, 0)
-        groups, rows = steered(self, rows), in_fixed_order(sample(rows, _SAMPLE, rng))
-        loss = Loss(rows.design(), rows.y, averager(rows.groups, groups), self.parity, self.fidelity)
-        start = np.column_stack(
-            [
-                rng.normal(0, 0.05, (self.prototypes, loss.design.shape[1])),
-                np.linspace(-2, 2, self.prototypes),
-            ]
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> Node:
+        groups = self._constrained(rows)
+        rows = in_fixed_order(sample(rows, _SAMPLE, rng))
+        loss = Loss(rows.design(), rows.y, averaging_matrix(rows.groups, groups), self.parity, self.fidelity)
+        places = rng.normal(0, 0.05, (self.prototypes, loss.design.shape[1]))
+        start = np.column_stack([places, np.linspace(-2, 2, self.prototypes)])
+        options = {"maxiter": _STEPS, "ftol": 1e-6}
+        table = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options).x.reshape(
+            start.shape
         )
-        found = minimize(
-            loss, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS, "ftol": 1e-6}
-        )
-        table = found.x.reshape(start.shape)
-        self.prototypes_, self.outcomes_ = table[:, :-1].copy(), expit(table[:, -1])
+        self.prototypes_ = table[:, :-1].copy()
+        self.outcomes_ = expit(table[:, -1])
+        return Sum([Constant(outcome) for outcome in self.outcomes_], PrototypeGate(self.prototypes_))
 
-    def _mix(self, rows: Rows) -> np.ndarray:
-        closeness = 2 * (rows.design() @ self.prototypes_.T) - (self.prototypes_**2).sum(axis=1)
-        return softmax(np.ascontiguousarray(closeness), axis=1)
+    def prepare(self, X: Any, y: Any = None) -> TrainingSet:
+        """Give each row's mix of prototypes, to train on elsewhere.
 
-    def _score(self, rows: Rows) -> np.ndarray:
-        return (self._mix(rows) * self.outcomes_).sum(axis=1).clip(0, 1)
+        Parameters
+        ----------
+        X : table, path or array
+            The rows.
+        y : array-like, optional
+            Their labels, which come back as they are.
 
-    def _table(self, rows: Rows) -> pd.DataFrame:
-        return pd.DataFrame(self._mix(rows)).rename(columns=lambda number: f"prototype_{number + 1}")
+        Returns
+        -------
+        TrainingSet
+            A named tuple of ``X``, ``y`` and ``sample_weight``, which is None.
+        """
+        rows = self.encode(X, y)
+        names = [f"prototype_{number + 1}" for number in range(len(self.prototypes_))]
+        mix = pd.DataFrame(PrototypeGate(self.prototypes_).weights(rows), columns=names)
+        return TrainingSet(mix, None if y is None else self._labels_for(rows.y), None)
 
-    def details(self) -> dict[str, Any]:
-        return {"prototype_outcomes": self.outcomes_.tolist()}
+    def _details(self) -> dict[str, Any]:
+        return {"prototype_outcomes": self.outcomes_}
 
 
 @dataclass
@@ -93,22 +108,27 @@ class Loss:
 
     design: Any
     y: np.ndarray
-    means: Any  #: from ``averager``
+    means: Any  #: from ``averaging_matrix``
     parity: float
     fidelity: float
 
     def __call__(self, flat: np.ndarray) -> tuple[float, np.ndarray]:
-        size, table = len(self.y), flat.reshape(-1, self.design.shape[1] + 1)
-        places, outcomes = table[:, :-1], expit(table[:, -1])
-        products, gram = np.ascontiguousarray((self.design @ places.T).T), places @ places.T
+        size = len(self.y)
+        table = flat.reshape(-1, self.design.shape[1] + 1)
+        places = table[:, :-1]
+        outcomes = expit(table[:, -1])
+        products = np.ascontiguousarray((self.design @ places.T).T)
+        gram = places @ places.T
         mix = softmax(2 * products - np.diag(gram)[:, None], axis=0)  # a row's own length cancels
 
         right = np.maximum(np.where(self.y == 1, outcomes @ mix, (1 - outcomes) @ mix), 1e-12)
         by_score = (1 - 2 * self.y) / (right * size)
         gaps = self.means @ mix.T - mix.mean(axis=1)
-        rounded, per_group = np.hypot(gaps, _ROUNDING), self.parity / max(len(gaps), 1)
+        rounded = np.hypot(gaps, _ROUNDING)
+        per_group = self.parity / max(len(gaps), 1)
         by_gap = per_group * gaps / rounded
-        per_row, errors = self.fidelity / size, gram @ mix - products
+        per_row = self.fidelity / size
+        errors = gram @ mix - products
         value = -np.log(right).mean() + per_group * rounded.sum() + per_row * np.vdot(mix, errors - products)
 
         by_mix = np.outer(outcomes, by_score) + 2 * per_row * errors + (self.means.T @ by_gap).T

@@ -1,19 +1,20 @@
 """The disparate impact remover (Feldman et al. 2015)."""
 
-from __future__ import annotations
-
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from evenhand.methods.base import About
 from evenhand.methods.before.preprocessor import Preprocessor
-from evenhand.methods.steering import measurable, positions, require_within
-from evenhand.predictor.rows import Rows
+from evenhand.methods.settings import Limits, Range, classifier
+from evenhand.methods.subgroups import measurable
+from evenhand.predictor.input_maps import QuantileMap
+from evenhand.predictor.rows import Rows, members, positions
 
 QUANTILES = 200
 
 
+@classifier
 class RepairClassifier(Preprocessor):
     """Moves each numeric feature so that all subgroups share one distribution, keeping ranks within each.
 
@@ -21,81 +22,62 @@ class RepairClassifier(Preprocessor):
 
     Parameters
     ----------
-    level : how far to move, from 0 (not at all) to 1 (all the way).
+    {Parameters}
+    level : float, default=1.0
+        How far to move, from 0 (not at all) to 1 (all the way).
 
     Attributes
     ----------
-    repaired_ : the subgroups that have enough rows for a distribution of their own.
-    quantiles_ : for each numeric feature's position, the quantiles of each of them, then those of all rows.
-    medians_ : for each, the median of the subgroups' quantiles, which is the shared distribution.
+    {Attributes}
+    repaired_ : numpy.ndarray
+        The subgroups that have enough rows for a distribution of their own.
+    quantiles_ : dict
+        For each numeric feature's position, the quantiles of each of them, then those of all rows.
+    medians_ : dict
+        For each, the median of the subgroups' quantiles, which is the shared distribution.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> model = eh.RepairClassifier("logistic", sensitive=data.sensitive).fit(data.X, data.y)
+    >>> model.blind
+    False
     """
 
     about = About(
         "repair", "before", "statistical parity", "Feldman et al. 2015", blind=False, needs_favorable=False
     )
+    _limits: ClassVar[Limits] = {"level": Range(0, 1)}
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        sensitive: Any = None,
-        level: float = 1.0,
-        n_jobs: int | None = -1,
-        favorable: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        super().__init__(estimator, sensitive=sensitive, favorable=favorable, random_state=random_state)
-        self.n_jobs = n_jobs
-        self.level = level
+    level: float = 1.0
 
     def _learn(self, rows: Rows, rng: np.random.Generator) -> None:
-        require_within("level", self.level, 0, 1)
         self.repaired_ = measurable(self.subgroups_, rows.tally(rows.y, len(self.subgroups_)), everyone=0)
         self.quantiles_: dict[int, np.ndarray] = {}
         self.medians_: dict[int, np.ndarray] = {}
-        members = self._members(rows)[:-1]
-        for position, feature in enumerate(self.encoder_.features):
-            if feature.is_category or feature.gaps == 1 or not members:
+        parts = members(positions(rows.groups, self.repaired_), len(self.repaired_) + 1)[:-1]
+        for position, feature in enumerate(rows.encoder.features):
+            if feature.is_category or feature.gaps == 1 or not parts:
                 continue
             column = rows.features[:, position]
             pooled = _quantiles(column, column)
-            own = [_quantiles(column[inside], pooled) for inside in members]
+            own = [_quantiles(column[inside], pooled) for inside in parts]
             self.quantiles_[position] = np.array([*own, pooled])
             self.medians_[position] = np.median(own, axis=0)
         if not self.quantiles_:
             self._warn("No feature was repaired: the method moves only numbers, in rows of known subgroups.")
 
-    def _members(self, rows: Rows) -> list[np.ndarray]:
-        """The rows of each repaired subgroup, then all the other rows."""
-        place = positions(rows.groups, self.repaired_)
-        sizes = np.bincount(place, minlength=len(self.repaired_) + 1)
-        return np.split(np.argsort(place.astype(np.int16), kind="stable"), np.cumsum(sizes)[:-1])
+    def _transform(self) -> QuantileMap:
+        return QuantileMap(self.repaired_, self.quantiles_, self.medians_, self.level)
 
-    def _change_new(self, rows: Rows) -> Rows:
-        features, members = rows.features.copy(order="F"), self._members(rows)
-        for position, table in self.quantiles_.items():
-            column = features[:, position]
-            for inside, quantiles in zip(members, table, strict=True):
-                if len(inside):
-                    values = column[inside]
-                    moved = _move(values, quantiles, self.medians_[position])
-                    column[inside] = (1 - self.level) * values + self.level * moved
-        return rows.replace(features=features)
-
-    def _score(self, rows: Rows) -> np.ndarray:
-        return self.model_.score(self._change_new(rows))
-
-    def details(self) -> dict[str, Any]:
-        return {"repaired_features": [self.encoder_.names[position] for position in self.quantiles_]}
+    def _details(self) -> dict[str, Any]:
+        return {
+            "repaired_features": [self.predictor_.encoder.names[position] for position in self.quantiles_]
+        }
 
 
 def _quantiles(values: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
     ordered = np.sort(values[~np.isnan(values)])
     steps = (np.arange(QUANTILES) + 0.5) / QUANTILES
     return ordered[(steps * len(ordered)).astype(int)] if len(ordered) else otherwise
-
-
-def _move(values: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Each value's counterpart at the same quantile. Tied values go to the middle of their run."""
-    knots, first, run = np.unique(source, return_index=True, return_counts=True)
-    return np.interp(values, knots, target[first + run // 2])

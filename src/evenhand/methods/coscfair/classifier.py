@@ -1,138 +1,146 @@
 """The COSCFair classifier."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 
 from evenhand.errors import InputError, listing, require_choice
-from evenhand.methods.base import About, FairClassifier
+from evenhand.methods.base import About, LearnerClassifier
 from evenhand.methods.coscfair.balancing import Balancer
-from evenhand.methods.coscfair.clustering import Clustering
-from evenhand.methods.learners import Learner, Model
-from evenhand.methods.learners.own import on_side
+from evenhand.methods.coscfair.clustering import by_c_means, by_estimator
+from evenhand.methods.coscfair.projection import fit_projection
+from evenhand.methods.learners import Learner
+from evenhand.methods.settings import Limits, classifier
+from evenhand.options import option
+from evenhand.parallel import in_parallel
+from evenhand.predictor.clusters import ClusterGate, project
+from evenhand.predictor.ensembles import FixedGate, Sum, Vote
+from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows
-from evenhand.progress import track
-from evenhand.results import jsonable
 from evenhand.rules import free_name
-from evenhand.threads import free_threads
 
+_LABELS = ("unfavourable", "favourable")
+_FIT_ROWS = 50_000  #: a few axes and centres are settled long before this
 _ROWS_PER_CLUSTER = 20  #: the automatic choice tries no more clusters than leaves this many each
 
 
-class COSCFairClassifier(FairClassifier):
+@classifier
+class COSCFairClassifier(LearnerClassifier):
     """Cluster the rows, even out subgroups and labels within each cluster, and let the clusters vote.
 
     Parameters
     ----------
-    estimator : "forest" (the default), "logistic", "boosting" or a scikit-learn classifier.
-    sensitive : the sensitive columns of ``X``, as column rules or positions. They are not features.
-    strategy : "weighted" averages the clusters' votes by membership, "nearest" lets the likeliest
-        cluster decide, and "single" trains one model on all the balanced rows.
-    n_clusters : a number, several to choose among, or "auto" for 2 to 10.
-    n_components : the dimensions to cluster in. None gives ``clusterer`` the unprojected columns.
-    clusterer : replaces fuzzy c-means; anything with ``fit`` and ``predict``, such as ``KMeans``.
-    oversampler : replaces SMOTE; any oversampler of imbalanced-learn.
-    oversample : "all" cells, or only the "favorable" rows of subgroups with a low label rate.
-    max_growth : how many times its size a cluster may become. Weights make up the rest.
-    by_subgroup : let only clusters that saw a row's subgroup vote. The model is then not blind.
-    n_jobs : how many clusters to fit at once, through joblib.
-    favorable : the favourable class.
-    random_state : the seed.
+    {Parameters}
+    strategy : {"weighted", "nearest", "single"}, default="weighted"
+        Average the clusters' votes by membership, let the likeliest cluster decide, or train one model on
+        all the balanced rows.
+    n_clusters : int, sequence of int or "auto", default="auto"
+        A number, several to choose among, or "auto" for 2 to 10.
+    n_components : int or None, default=3
+        The dimensions to cluster in. None gives ``clusterer`` the unprojected columns.
+    clusterer : estimator, default=None
+        Replaces fuzzy c-means: anything with ``fit`` and ``predict``, such as ``KMeans``.
+    oversampler : estimator, default=None
+        Replaces SMOTE: any oversampler of imbalanced-learn.
+    oversample : {"all", "favorable"}, default="all"
+        Grow all cells, or only the favourable rows of subgroups with a low label rate.
+    max_growth : float, default=3.0
+        How many times its size a cluster may become. Weights make up the rest.
+    by_subgroup : bool, default=False
+        Let only clusters that saw a row's subgroup vote. The model is then not blind.
+
+    Attributes
+    ----------
+    {Attributes}
 
     Examples
     --------
     >>> import evenhand as eh
     >>> data = eh.datasets.load("compas")
-    >>> clf = eh.COSCFairClassifier("logistic", sensitive=data.sensitive).fit(data.X, data.y)
-    >>> clf.predict(data.X.drop(columns=data.sensitive)).shape
+    >>> model = eh.COSCFairClassifier("logistic", sensitive=data.sensitive).fit(data.X, data.y)
+    >>> model.predict(data.X.drop(columns=data.sensitive)).shape
     (5273,)
     """
 
     about = About("coscfair", "before", "selection ratio", "Hattatoğlu 2021", needs_favorable=False)
     default_learner = "forest"
+    _limits: ClassVar[Limits] = {
+        "strategy": ("weighted", "nearest", "single"),
+        "oversample": ("all", "favorable"),
+    }
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        sensitive: Any = None,
-        strategy: str = "weighted",
-        n_clusters: Any = "auto",
-        n_components: int | None = 3,
-        clusterer: Any = None,
-        oversampler: Any = None,
-        oversample: str = "all",
-        max_growth: float = 3.0,
-        by_subgroup: bool = False,
-        n_jobs: int | None = None,
-        favorable: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.sensitive = sensitive
-        self.strategy = strategy
-        self.n_clusters = n_clusters
-        self.n_components = n_components
-        self.clusterer = clusterer
-        self.oversampler = oversampler
-        self.oversample = oversample
-        self.max_growth = max_growth
-        self.by_subgroup = by_subgroup
-        self.n_jobs = n_jobs
-        self.favorable = favorable
-        self.random_state = random_state
+    strategy: str = "weighted"
+    n_clusters: Any = "auto"
+    n_components: int | None = 3
+    clusterer: Any = None
+    oversampler: Any = None
+    oversample: str = "all"
+    max_growth: float = 3.0
+    by_subgroup: bool = False
 
     @property
     def blind(self) -> bool:
+        """Whether ``predict`` works without the sensitive columns."""
         return not self.by_subgroup
 
     @property
     def needs_favorable(self) -> bool:
+        """Whether it matters which class is the favourable one."""
         return self.oversample == "favorable"
 
-    def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
-        require_choice("strategy", self.strategy, ("weighted", "nearest", "single"))
-        require_choice("way to oversample", self.oversample, ("all", "favorable"))
-        counts = self._counts(len(rows))
-        if (
-            min(counts) < 1
-            or self.max_growth < 1
-            or (self.n_components is not None and self.n_components < 1)
-        ):
-            raise InputError("n_clusters, n_components and max_growth must each be at least 1.")
-        self.clustering_ = Clustering.fit(
-            rows, self.n_components, counts, self.clusterer, self.seed_, self._warn
-        )
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> Node:
+        self._cluster(rows)
         self.clusters_, parts = self._parts(rows)
-        learner, balancer = self._learner(), self._balancer()
+        learner = self._learner()
+        balancer = self._balancer()
+        self.sizes_before_ = np.array([balancer.sizes(part) for part in parts])
         if self.strategy == "single":
-            balanced = list(self._balanced(parts))
-            self.model_ = _train(learner, Rows.join(balanced))
-            sizes = [np.bincount(part.cells, minlength=balancer.cells) for part in balanced]
+            balanced = self._balanced(parts)
+            self.sizes_after_ = np.array([balancer.sizes(part) for part in balanced])
+            root = Sum([_fit_balanced(learner, Rows.join(balanced))], FixedGate([1.0]))
         else:
-            jobs = (
-                delayed(_fit_cluster)(learner, balancer, part, self.seed_ + i) for i, part in enumerate(parts)
+            members = self._fit_clusters(learner, parts)
+            sizes = self.sizes_before_ if self.by_subgroup else None
+            root = Vote(
+                members, ClusterGate(self.clustering_, self.clusters_, self.strategy == "nearest", sizes)
             )
-            done = Parallel(self._workers(parts), prefer="threads", return_as="generator")(jobs)
-            self.models_, sizes = map(list, zip(*track(done, "Fitting clusters", len(parts)), strict=True))
-        self.sizes_before_ = np.array([np.bincount(part.cells, minlength=balancer.cells) for part in parts])
-        self.sizes_after_ = np.array(sizes)
         self._report(learner, balancer)
+        return root
 
-    def _workers(self, parts: list[Rows]) -> int | None:
-        """Unless the caller says otherwise, a learner that leaves cores idle fits clusters side by side."""
-        if (
-            self.n_jobs is None
-            and effective_n_jobs(None) == 1
-            and not self._learner().apart(max(parts, key=len))
-        ):
-            return min(len(parts), free_threads())
-        return self.n_jobs
+    def _cluster(self, rows: Rows) -> None:
+        counts = self._counts(len(rows))
+        if min(*counts, self.max_growth, 1 if self.n_components is None else self.n_components) < 1:
+            names = ", ".join(map(option, ("n_clusters", "n_components", "max_growth")))
+            raise InputError(f"Each of {names} must be at least 1.")
+        rng = np.random.default_rng(self.seed_)
+        sample = rows.take(rng.permutation(len(rows))[:_FIT_ROWS])
+        projection = None if self.n_components is None else fit_projection(sample, self.n_components)
+        points = project(projection, sample)
+        self.cluster_choice_: list[dict[str, Any]] = []
+        if self.clusterer is not None:
+            self.clustering_ = by_estimator(self.clusterer, projection, points, self.seed_)
+        elif projection is None:
+            raise InputError(
+                f"Without {option('n_components')}, give {option('clusterer')}, such as k-modes."
+            )
+        else:
+            self.clustering_, self.cluster_choice_ = by_c_means(projection, points, counts, rng, self._warn)
+
+    def _fit_clusters(self, learner: Learner, parts: list[Rows]) -> list[Node]:
+        """Side by side if the learner leaves cores idle, or if the caller names a count or a joblib backend."""
+        serial = self.n_jobs == -1 and effective_n_jobs(None) == 1 and learner.serial(max(parts, key=len))
+        fit = partial(_fit_cluster, learner if serial else replace(learner, n_jobs=1), self._balancer())
+        done = in_parallel(
+            fit, list(enumerate(parts, self.seed_)), "Fitting clusters", 1 if serial else self.n_jobs
+        )
+        members, sizes, notes = zip(*done, strict=True)
+        self.sizes_after_ = np.array(sizes)
+        self._warnings += [note for each in notes for note in each]  # a worker process has its own list
+        return list(members)
 
     def _counts(self, size: int) -> list[int]:
         if isinstance(self.n_clusters, str):
@@ -141,9 +149,7 @@ class COSCFairClassifier(FairClassifier):
         return np.atleast_1d(self.n_clusters).astype(int).tolist()
 
     def _balancer(self) -> Balancer:
-        return Balancer(
-            2 * len(self.subgroups_), self.oversample == "favorable", self.max_growth, self.oversampler
-        )
+        return Balancer(2 * len(self.subgroups_), self.needs_favorable, self.max_growth, self.oversampler)
 
     def _parts(self, rows: Rows) -> tuple[np.ndarray, list[Rows]]:
         """The clusters that are the likeliest for some row, and their rows."""
@@ -151,69 +157,68 @@ class COSCFairClassifier(FairClassifier):
         clusters = np.unique(likeliest)
         return clusters, [rows.take(likeliest == cluster) for cluster in clusters]
 
-    def _balanced(self, parts: list[Rows]) -> Iterator[Rows]:
-        return (self._balancer()(part, self.seed_ + i) for i, part in enumerate(parts))
+    def _balanced(self, parts: list[Rows]) -> list[Rows]:
+        return [self._balancer()(part, seed) for seed, part in enumerate(parts, self.seed_)]
 
     def _report(self, learner: Learner, balancer: Balancer) -> None:
         empty = np.argwhere(self.sizes_before_ == 0)
         if len(empty):
             named = [
-                f"{self.subgroups_.label(cell // 2)}, {'un' * (1 - cell % 2)}favourable, cluster {c + 1}"
-                for c, cell in empty
+                f"{self.subgroups_.label(cell // 2)}, {_LABELS[cell % 2]}, cluster {cluster + 1}"
+                for cluster, cell in empty
             ]
             self.notes_.append(f"{len(empty):,} empty cell(s) could not be oversampled: {listing(named, 3)}.")
-        goals = np.array([balancer.goals(sizes) for sizes in self.sizes_before_])
-        if not learner.takes_weights and (goals > self.sizes_after_).any():
+        targets = np.array([balancer.targets(sizes) for sizes in self.sizes_before_])
+        if not learner.takes_weights and (targets > self.sizes_after_).any():
             self._warn("The learner takes no weights, so max_growth left the cells uneven; raise it.")
 
-    def _score(self, rows: Rows) -> np.ndarray:
-        """The 0/1 votes decide. The score is the mean of the clusters' scores, kept on that side of 0.5."""
-        if self.strategy == "single":
-            return self.model_.score(rows)
-        shares = self.clustering_.memberships(rows)[:, self.clusters_] + 1e-300
-        if self.by_subgroup:
-            seen = (self.sizes_before_[:, 0::2] + self.sizes_before_[:, 1::2]) > 0
-            shares *= seen.T[rows.groups]
-        if self.strategy == "nearest":
-            shares = np.eye(len(self.models_))[shares.argmax(axis=1)]
-        (total, votes, mean), least = np.zeros((3, len(rows))), 1e-200 * shares.max(axis=1)
-        for model, share in zip(self.models_, shares.T, strict=True):
-            asked = share > least
-            score = model.score(rows if asked.all() else rows.take(asked))
-            total[asked] += share[asked]
-            votes[asked] += share[asked] * (score >= 0.5)
-            mean[asked] += share[asked] * score
-        return on_side(mean / total, 2 * votes >= total)
-
     def memberships(self, X: Any) -> np.ndarray:
-        """Each row's share in each cluster."""
+        """Place rows among the clusters.
+
+        Parameters
+        ----------
+        X : table, path or array
+            The rows.
+
+        Returns
+        -------
+        numpy.ndarray
+            Each row's share in each cluster.
+        """
         return self.clustering_.memberships(self.encode(X))
 
     def balanced_table(self, X: Any, y: Any) -> pd.DataFrame:
-        """The balanced training set for the rows that ``fit`` was given. The model does not keep it.
+        """Give the balanced training set. The model does not keep it.
 
-        After the features and the subgroup come ``label``, ``weight``, ``cluster`` and ``synthetic``.
+        Parameters
+        ----------
+        X : table, path or array
+            The rows that ``fit`` was given.
+        y : array-like
+            Their labels.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The features and the subgroup, then ``label``, ``weight``, ``cluster`` and ``synthetic``.
         """
         parts = self._parts(self.encode(X, y))[1]
-        balanced = list(self._balanced(parts))
-        sizes = [len(part) for part in balanced]
-        synthetic = np.concatenate(
-            [np.arange(size) >= len(part) for size, part in zip(sizes, parts, strict=True)]
-        )
+        balanced = self._balanced(parts)
+        synthetic = [np.arange(len(grown)) >= len(part) for grown, part in zip(balanced, parts, strict=True)]
         rows = Rows.join(balanced)
         groups = pd.DataFrame([self.subgroups_.describe(code) for code in range(len(self.subgroups_))])
-        table = self.encoder_.decode(rows.features).join(groups.take(rows.groups).reset_index(drop=True))
-        cluster = np.repeat(np.arange(len(sizes)) + 1, sizes)
+        table = rows.encoder.decode(rows.features).join(groups.take(rows.groups).reset_index(drop=True))
         added = {
-            "label": self.labels_for(rows.y),
+            "label": self._labels_for(rows.y),
             "weight": rows.weights,
-            "cluster": cluster,
-            "synthetic": synthetic,
+            "cluster": np.repeat(np.arange(len(parts)) + 1, [len(grown) for grown in balanced]),
+            "synthetic": np.concatenate(synthetic),
         }
         return table.assign(**{free_name(name, table.columns): column for name, column in added.items()})
 
     @property
     def n_clusters_(self) -> int:
+        """How many clusters are the likeliest for some training row."""
         return len(self.clusters_)
 
     @property
@@ -226,7 +231,7 @@ class COSCFairClassifier(FairClassifier):
         """The number of rows in each cell of each cluster, before and after oversampling."""
         return pd.DataFrame(self.details()["cells"])
 
-    def details(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         cells = [
             {
                 "cluster": cluster + 1,
@@ -237,20 +242,21 @@ class COSCFairClassifier(FairClassifier):
             }
             for (cluster, cell), before in np.ndenumerate(self.sizes_before_)
         ]
-        return jsonable(
-            {
-                "clusters": self.n_clusters_,
-                "explained_variance": self.explained_variance_ratio_,
-                "cluster_choice": self.clustering_.tried,
-                "cells": cells,
-            }
-        )
+        return {
+            "clusters": self.n_clusters_,
+            "explained_variance": self.explained_variance_ratio_,
+            "cluster_choice": self.cluster_choice_,
+            "cells": cells,
+        }
 
 
-def _train(learner: Learner, rows: Rows) -> Model:
+def _fit_balanced(learner: Learner, rows: Rows) -> Node:
     return learner.fit(rows if learner.takes_weights else rows.replace(weight=None))
 
 
-def _fit_cluster(learner: Learner, balancer: Balancer, rows: Rows, seed: int) -> tuple[Model, np.ndarray]:
+def _fit_cluster(
+    learner: Learner, balancer: Balancer, job: tuple[int, Rows]
+) -> tuple[Node, np.ndarray, list[str]]:
+    seed, rows = job
     balanced = balancer(rows, seed)
-    return _train(learner, balanced), np.bincount(balanced.cells, minlength=balancer.cells)
+    return _fit_balanced(learner, balanced), balancer.sizes(balanced), learner.notes

@@ -1,47 +1,36 @@
 """Fuzzy c-means (Bezdek 1981) with m = 2, and the choice of how many clusters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from evenhand.storable import storable
+from evenhand.predictor.clusters import FuzzyClusters, inverse_shares
 
 SEARCH_ROWS = 3_000
 SILHOUETTE_ROWS = 1_000  #: the silhouette is quadratic in rows, so it is taken on a sample
 
 
-@storable("fuzzy-clusters")
-@dataclass
-class FuzzyClusters:
-    centres: np.ndarray
+def fit_clusters(points: np.ndarray, count: int, rng: np.random.Generator) -> FuzzyClusters:
+    """Start from points far from each other, as k-means++ does, and fit."""
+    centres = points[[rng.integers(len(points))]]
+    while len(centres) < count and (distance := cdist(centres, points, "sqeuclidean").min(axis=0)).any():
+        tried = points[rng.choice(len(points), 4, p=distance / distance.sum())]
+        best = np.minimum(cdist(tried, points, "sqeuclidean"), distance).sum(axis=1).argmin()
+        centres = np.vstack([centres, tried[best]])
+    return refine(centres, points)
 
-    @classmethod
-    def seeded(cls, points: np.ndarray, count: int, rng: np.random.Generator) -> FuzzyClusters:
-        """Start from points far from each other, as k-means++ does, and fit."""
-        centres = points[[rng.integers(len(points))]]
-        while len(centres) < count and (distance := cdist(centres, points, "sqeuclidean").min(axis=0)).any():
-            tried = points[rng.choice(len(points), 4, p=distance / distance.sum())]
-            best = np.minimum(cdist(tried, points, "sqeuclidean"), distance).sum(axis=1).argmin()
-            centres = np.vstack([centres, tried[best]])
-        return cls(centres).refined(points)
 
-    def refined(self, points: np.ndarray) -> FuzzyClusters:
-        fitted, tolerance = FuzzyClusters(self.centres), 1e-3 * points.std()
-        for _ in range(150):
-            pull = fitted.memberships(points).T ** 2
-            previous, fitted.centres = fitted.centres, pull @ points / pull.sum(axis=1, keepdims=True)
-            if np.abs(fitted.centres - previous).max() <= tolerance:
-                break
-        return fitted
-
-    def memberships(self, points: np.ndarray) -> np.ndarray:
-        """For each point, its share in each cluster."""
-        nearness = 1 / (cdist(self.centres, points, "sqeuclidean") + 1e-30)
-        return (nearness / sum(nearness)).T
+def refine(centres: np.ndarray, points: np.ndarray) -> FuzzyClusters:
+    tolerance = 1e-3 * points.std()
+    for _ in range(150):
+        previous = centres
+        weights = inverse_shares(cdist(centres, points, "sqeuclidean")) ** 2
+        centres = weights @ points / weights.sum(axis=1, keepdims=True)
+        if np.abs(centres - previous).max() <= tolerance:
+            break
+    return FuzzyClusters(centres)
 
 
 @dataclass
@@ -68,15 +57,16 @@ class Candidate:
 
 def candidates(points: np.ndarray, counts: Iterable[int], rng: np.random.Generator) -> list[Candidate]:
     """A scored clustering for each count. ``points`` are in random order, so the first are a sample."""
-    points, few = points[:SEARCH_ROWS], points[:SILHOUETTE_ROWS]
-    distances, found = cdist(few, few), []
+    points = points[:SEARCH_ROWS]
+    few = points[:SILHOUETTE_ROWS]
+    distances = cdist(few, few)
+    found = []
     for count in counts:
-        clusters = FuzzyClusters.seeded(points, count, rng)
+        clusters = fit_clusters(points, count, rng)
         shares = clusters.memberships(points)
         coefficient = float((shares**2).sum() / len(points))
-        found.append(
-            Candidate(clusters, coefficient, silhouettes(distances, shares[: len(few)].argmax(axis=1)).mean())
-        )
+        silhouette = silhouettes(distances, shares[: len(few)].argmax(axis=1)).mean()
+        found.append(Candidate(clusters, coefficient, silhouette))
     return found
 
 
@@ -85,10 +75,10 @@ def silhouettes(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
     _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         return np.zeros(len(labels))
-    totals, each = distances @ np.eye(len(sizes))[labels], np.arange(len(labels))
+    totals = distances @ np.eye(len(sizes))[labels]
+    each = np.arange(len(labels))
     inside = totals[each, labels] / np.maximum(sizes[labels] - 1, 1)
     totals[each, labels] = np.inf
     outside = (totals / sizes).min(axis=1)
-    return np.where(
-        sizes[labels] > 1, (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-300), 0
-    )
+    scale = np.maximum(np.maximum(inside, outside), 1e-300)
+    return np.where(sizes[labels] > 1, (outside - inside) / scale, 0)

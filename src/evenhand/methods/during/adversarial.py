@@ -1,20 +1,17 @@
 """Adversarial debiasing (Zhang, Lemoine and Mitchell 2018)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, softmax
 
-from evenhand.errors import require_choice
 from evenhand.methods.base import About, FairClassifier
 from evenhand.methods.during.linear import LinearProblem
-from evenhand.methods.steering import positions, require_within, steered
-from evenhand.predictor.rows import Rows, folds
+from evenhand.methods.settings import Limits, Range, classifier
+from evenhand.predictor.nodes import Node
+from evenhand.predictor.rows import Rows, folds, members, positions
 
-CONSTRAINTS = ("parity", "equalized-odds")
 SHARPNESS = 2.0  #: the adversary sees a steeper score than the predictor's, nearer to the decision
 _FADE = 0.01  #: the projection fades out with the adversary's gradient, whose direction is then noise
 #: On the adversary's slopes. Unchecked, it magnifies any score until the predictor gives up predicting.
@@ -23,50 +20,58 @@ _STEPS = 400
 _BATCH = 2_048
 
 
+@classifier
 class AdversarialClassifier(FairClassifier):
     """Logistic regression trained so that an adversary cannot tell the subgroup from its score.
 
     Parameters
     ----------
-    constraint : "parity", or "equalized-odds", for which the adversary also sees the label.
-    strength : the weight of the adversary's loss in the predictor's step.
+    {Parameters}
+    constraint : str, default="parity"
+        Or "equalized-odds", for which the adversary also sees the label. Any name of these goals will do.
+    strength : float, default=5.0
+        The weight of the adversary's loss in the predictor's step.
+
+    Attributes
+    ----------
+    {Attributes}
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> model = eh.AdversarialClassifier(sensitive=data.sensitive).fit(data.X, data.y)
+    >>> model.predict(data.X).shape
+    (5273,)
     """
 
     about = About(
-        "adversarial", "during", "statistical parity, or equalized odds", "Zhang, Lemoine and Mitchell 2018"
+        "adversarial",
+        "during",
+        "statistical parity, or equalized odds",
+        "Zhang, Lemoine and Mitchell 2018",
+        goals=("selection", "equalized_odds"),
     )
+    _limits: ClassVar[Limits] = {"strength": Range(0)}
 
-    def __init__(
-        self,
-        *,
-        sensitive: Any = None,
-        constraint: str = "parity",
-        strength: float = 5.0,
-        favorable: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.sensitive = sensitive
-        self.constraint = constraint
-        self.strength = strength
-        self.favorable = favorable
-        self.random_state = random_state
+    constraint: str = "parity"
+    strength: float = 5.0
 
-    def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
-        require_choice("constraint", self.constraint, CONSTRAINTS)
-        require_within("strength", self.strength, 0)
-        groups = np.unique(positions(rows.groups, steered(self, rows)), return_inverse=True)[1]
-        given = rows.y * (self.constraint == "equalized-odds")
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> Node:
+        groups = np.unique(positions(rows.groups, self._constrained(rows)), return_inverse=True)[1]
+        given = rows.y if self._goal().name == "equalized_odds" else np.zeros_like(rows.y)
         problem = LinearProblem(rows)
         problem.solve()
         fold = folds(rows.cells, -(-len(rows) // _BATCH), rng)
-        parts = np.split(np.argsort(fold, kind="stable"), np.cumsum(np.bincount(fold))[:-1])[:_STEPS]
+        parts = members(fold, fold.max() + 1)[:_STEPS]
         batches = [(problem.design[part], rows.y[part], groups[part], given[part]) for part in parts]
         self._play(problem, batches, Adversary.unaware(groups, given))
-        self.model_ = problem.model()
+        return problem.model()
 
-    def _play(self, problem: LinearProblem, batches: list[Any], adversary: Adversary) -> None:
+    def _play(self, problem: LinearProblem, batches: list[Any], adversary: "Adversary") -> None:
         """Let the two take turns, and keep the predictor's mean over the second half, where it circles."""
-        point, total, momentum = problem.point, np.zeros_like(problem.point), np.zeros_like(problem.point)
+        point = problem.point
+        total, momentum = np.zeros((2, len(point)))
         for step in range(_STEPS):
             design, y, groups, given = batches[step % len(batches)]
             weights = problem.basis @ point
@@ -76,7 +81,8 @@ class AdversarialClassifier(FairClassifier):
             other = problem.basis.T @ (design.T @ by_odds)
             momentum += 0.5 * (direction(own, other, self.strength) - momentum)
             point = point - 0.2 / (1 + self.strength / 5) * momentum
-            total += point * (step >= _STEPS // 2)
+            if step >= _STEPS // 2:
+                total += point
         problem.point = total / (_STEPS // 2)
 
 
@@ -93,7 +99,7 @@ class Adversary:
     weights: np.ndarray  #: by subgroup: the two labels' intercepts, then their slopes
 
     @classmethod
-    def unaware(cls, groups: np.ndarray, given: np.ndarray) -> Adversary:
+    def unaware(cls, groups: np.ndarray, given: np.ndarray) -> Self:
         sizes = np.bincount(2 * groups + given, minlength=2 * groups.max() + 2).reshape(-1, 2)
         return cls(np.hstack([np.log(sizes + 0.5), np.zeros(sizes.shape)]))
 
@@ -110,7 +116,8 @@ class Adversary:
         errors = softmax(self.weights @ inputs, axis=0)
         errors[groups, np.arange(len(odds))] -= 1
         errors /= len(odds)
-        score, by_score = inputs[2] + inputs[3], (self.weights[:, 2:].T @ errors * inputs[:2]).sum(axis=0)
+        score = inputs[2] + inputs[3]
+        by_score = (self.weights[:, 2:].T @ errors * inputs[:2]).sum(axis=0)
         return errors @ inputs.T, by_score * SHARPNESS * score * (1 - score)
 
     def learn(self, odds: np.ndarray, groups: np.ndarray, given: np.ndarray) -> np.ndarray:

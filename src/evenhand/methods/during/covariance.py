@@ -1,22 +1,23 @@
 """The decision-boundary covariance constraint (Zafar et al. 2017)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from evenhand.methods.base import About, FairClassifier
-from evenhand.methods.chance import in_fixed_order
 from evenhand.methods.during.linear import NOT_CONVERGED, LinearProblem
-from evenhand.methods.steering import averager, require_within, steered
+from evenhand.methods.sampling import in_fixed_order
+from evenhand.methods.settings import Limits, Range, classifier
+from evenhand.methods.subgroups import averaging_matrix
+from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows
 
 _ROUNDS = 30
 _TOLERANCE = 1e-4
 
 
+@classifier
 class CovarianceClassifier(FairClassifier):
     """Logistic regression with a bound on the covariance between each subgroup and the log odds.
 
@@ -24,28 +25,36 @@ class CovarianceClassifier(FairClassifier):
 
     Parameters
     ----------
-    allowance : the bound, as a share of the largest such offset in an unconstrained fit.
+    {Parameters}
+    allowance : float, default=0.1
+        The bound, as a share of the largest such offset in an unconstrained fit.
 
     Attributes
     ----------
-    offsets_ : the largest offset without the bound, and with it.
+    {Attributes}
+    offsets_ : list of float
+        The largest offset without the bound, and with it.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> model = eh.CovarianceClassifier(sensitive=data.sensitive).fit(data.X, data.y)
+    >>> before, after = model.offsets_
+    >>> round(after / before, 2)
+    0.1
     """
 
     about = About("covariance", "during", "statistical parity", "Zafar et al. 2017")
+    _limits: ClassVar[Limits] = {"allowance": Range(0, 1)}
 
-    def __init__(
-        self, *, sensitive: Any = None, allowance: float = 0.1, favorable: Any = None, random_state: Any = 0
-    ) -> None:
-        self.sensitive = sensitive
-        self.allowance = allowance
-        self.favorable = favorable
-        self.random_state = random_state
+    allowance: float = 0.1
 
-    def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
-        require_within("allowance", self.allowance, 0, 1)
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> Node:
         rows = in_fixed_order(rows)
-        groups, problem = steered(self, rows, most=None), LinearProblem(rows)
-        bound = Bound(averager(rows.groups, groups), np.zeros(len(groups)))
+        groups = self._constrained(rows, most=None)
+        problem = LinearProblem(rows)
+        bound = Bound(averaging_matrix(rows.groups, groups), np.zeros(len(groups)))
         problem.solve()
         before = bound.largest(problem.log_odds())
         bound.limit = self.allowance * before
@@ -55,9 +64,10 @@ class CovarianceClassifier(FairClassifier):
                 break
         if not (settled and problem.converged):
             self._warn(NOT_CONVERGED)
-        self.model_, self.offsets_ = problem.model(), [before, bound.largest(problem.log_odds())]
+        self.offsets_ = [before, bound.largest(problem.log_odds())]
+        return problem.model()
 
-    def details(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         return {"largest_offset": dict(zip(("before", "after"), self.offsets_, strict=True))}
 
 
@@ -65,10 +75,10 @@ class CovarianceClassifier(FairClassifier):
 class Bound:
     """The augmented Lagrangian of ``|offset| <= limit`` for every subgroup."""
 
-    means: Any  #: from ``averager``
+    means: Any  #: from ``averaging_matrix``
     multipliers: np.ndarray
     limit: float = 0.0
-    stiffness: float = 10.0
+    penalty: float = 10.0
 
     def offsets(self, odds: np.ndarray) -> np.ndarray:
         return self.means @ odds - odds.mean()
@@ -76,17 +86,18 @@ class Bound:
     def largest(self, odds: np.ndarray) -> float:
         return float(np.abs(self.offsets(odds)).max(initial=0))
 
-    def _pull(self, odds: np.ndarray) -> np.ndarray:
-        shifted = self.offsets(odds) + self.multipliers / self.stiffness
-        return self.stiffness * (shifted - shifted.clip(-self.limit, self.limit))
+    def _next_multipliers(self, odds: np.ndarray) -> np.ndarray:
+        shifted = self.offsets(odds) + self.multipliers / self.penalty
+        return self.penalty * (shifted - shifted.clip(-self.limit, self.limit))
 
     def __call__(self, odds: np.ndarray) -> tuple[float, np.ndarray]:
-        pull = self._pull(odds)
-        return float(pull @ pull / (2 * self.stiffness)), self.means.T @ pull - pull.sum() / len(odds)
+        slopes = self._next_multipliers(odds)
+        return float(slopes @ slopes / (2 * self.penalty)), self.means.T @ slopes - slopes.sum() / len(odds)
 
     def tighten(self, odds: np.ndarray) -> float:
         """Update the multipliers, and return how far the solution still is from meeting the bounds."""
-        before, self.multipliers = self.multipliers, self._pull(odds)
-        distance = float(np.abs(self.multipliers - before).max(initial=0) / self.stiffness)
-        self.stiffness = min(3 * self.stiffness, 1e4)
+        updated = self._next_multipliers(odds)
+        distance = float(np.abs(updated - self.multipliers).max(initial=0) / self.penalty)
+        self.multipliers = updated
+        self.penalty = min(3 * self.penalty, 1e4)
         return distance

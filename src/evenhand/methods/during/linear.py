@@ -1,7 +1,5 @@
 """Logistic regression with an extra penalty on the rows' log odds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
@@ -9,7 +7,7 @@ from scipy import linalg, sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from evenhand.methods.learners import Logistic
+from evenhand.predictor.nodes import Linear
 from evenhand.predictor.rows import Rows
 
 #: From each row's log odds to a value and its gradient.
@@ -28,7 +26,8 @@ class LinearProblem:
     """
 
     def __init__(self, rows: Rows) -> None:
-        self.design, self.y = sparse.hstack([rows.design(), np.ones((len(rows), 1))], format="csr"), rows.y
+        self.design = sparse.hstack([rows.design(), np.ones((len(rows), 1))], format="csr")
+        self.y = rows.y
         width = self.design.shape[1]
         self.ridge = np.r_[np.ones(width - 1), 0] / len(rows)
         few = self.design[:: len(rows) // 20_000 + 1]
@@ -37,7 +36,8 @@ class LinearProblem:
             self.basis = linalg.solve_triangular(linalg.cholesky(curvature.toarray()), np.eye(width))
         else:
             self.basis = sparse.diags_array(curvature.diagonal() ** -0.5)
-        self.point, self.converged = np.zeros(width), True
+        self.point = np.zeros(width)
+        self.converged = True
 
     def log_odds(self) -> np.ndarray:
         return self.design @ (self.basis @ self.point)
@@ -54,8 +54,9 @@ class LinearProblem:
         """Move to the minimum, starting from the last one."""
         options = {"maxiter": _MAX_STEPS, "ftol": 1e-10, "gtol": 1e-5}
         found = minimize(self.objective, self.point, (penalty,), "L-BFGS-B", jac=True, options=options)
-        self.point, self.converged = found.x, found.nit < _MAX_STEPS
+        self.point = found.x
+        self.converged = found.nit < _MAX_STEPS
 
-    def model(self) -> Logistic:
+    def model(self) -> Linear:
         weights = self.basis @ self.point
-        return Logistic(weights[:-1], float(weights[-1]))
+        return Linear(weights[:-1], float(weights[-1]))

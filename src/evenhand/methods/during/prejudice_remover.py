@@ -1,57 +1,65 @@
 """The prejudice remover (Kamishima et al. 2012)."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit, logit, rel_entr
 
 from evenhand.methods.base import About, FairClassifier
 from evenhand.methods.during.linear import NOT_CONVERGED, LinearProblem
-from evenhand.methods.steering import positions, require_within, steered
-from evenhand.predictor.rows import Rows
+from evenhand.methods.settings import Limits, Range, classifier
+from evenhand.predictor.nodes import Node
+from evenhand.predictor.rows import Rows, positions
 
 
+@classifier
 class PrejudiceRemoverClassifier(FairClassifier):
-    """Logistic regression that pays for the mutual information between its scores and the subgroup.
+    """Logistic regression with a penalty on the mutual information between its scores and the subgroup.
 
     Parameters
     ----------
-    eta : the price of that information, beside the mean log loss.
+    {Parameters}
+    eta : float, default=25.0
+        The weight of that information, beside the mean log loss.
 
     Attributes
     ----------
-    prejudice_ : the information that is left on the training rows, in nats.
+    {Attributes}
+    prejudice_ : float
+        The information that is left on the training rows, in nats.
+
+    Examples
+    --------
+    >>> import evenhand as eh
+    >>> data = eh.datasets.load("compas")
+    >>> model = eh.PrejudiceRemoverClassifier(sensitive=data.sensitive).fit(data.X, data.y)
+    >>> model.prejudice_ < 0.01
+    True
     """
 
     about = About("prejudice-remover", "during", "statistical parity", "Kamishima et al. 2012")
+    _limits: ClassVar[Limits] = {"eta": Range(0)}
 
-    def __init__(
-        self, *, sensitive: Any = None, eta: float = 25.0, favorable: Any = None, random_state: Any = 0
-    ) -> None:
-        self.sensitive = sensitive
-        self.eta = eta
-        self.favorable = favorable
-        self.random_state = random_state
+    eta: float = 25.0
 
-    def _fit(self, rows: Rows, rng: np.random.Generator) -> None:
-        require_within("eta", self.eta, 0)
-        groups = np.unique(positions(rows.groups, steered(self, rows, most=None)), return_inverse=True)[1]
+    def _fit(self, rows: Rows, rng: np.random.Generator) -> Node:
+        groups = np.unique(positions(rows.groups, self._constrained(rows, most=None)), return_inverse=True)[1]
         problem = LinearProblem(rows)
         problem.solve(partial(prejudice, groups=groups, eta=self.eta))
         if not problem.converged:
             self._warn(NOT_CONVERGED)
-        self.model_, self.prejudice_ = problem.model(), prejudice(problem.log_odds(), groups)[0]
+        self.prejudice_ = prejudice(problem.log_odds(), groups)[0]
+        return problem.model()
 
-    def details(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         return {"prejudice_index": self.prejudice_}
 
 
 def prejudice(odds: np.ndarray, groups: np.ndarray, eta: float = 1.0) -> tuple[float, np.ndarray]:
     """``eta`` times the paper's prejudice index per row, and its gradient in the log odds."""
-    scores, sizes = expit(odds), np.bincount(groups)
+    scores = expit(odds)
+    sizes = np.bincount(groups)
     rates = (np.bincount(groups, scores) / sizes).clip(1e-12, 1 - 1e-12)
     overall = sizes @ rates / len(odds)
     information = sizes @ (rel_entr(rates, overall) + rel_entr(1 - rates, 1 - overall))

@@ -1,9 +1,7 @@
 """The three built-in learners, and a caller's own estimator, behind one interface."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
@@ -11,29 +9,15 @@ from sklearn.frozen import FrozenEstimator
 from evenhand.errors import InputError, require_choice
 from evenhand.methods.learners.boosting import Boosting, Growing, is_large
 from evenhand.methods.learners.crossing import Scored, cross_fit, three_folds
-from evenhand.methods.learners.forest import Forest
-from evenhand.methods.learners.logistic import Logistic
-from evenhand.methods.learners.own import Fitted, Own, weight_argument
-from evenhand.predictor.rows import Rows
-from evenhand.storable import storable
+from evenhand.methods.learners.estimator import fit_estimator, prefit, weight_argument
+from evenhand.methods.learners.forest import fit_forest
+from evenhand.methods.learners.logistic import fit_logistic
+from evenhand.predictor.nodes import Constant, Node
+from evenhand.predictor.rows import Rows, stratified_order
 
-LEARNERS: dict[str, Any] = {"logistic": Logistic, "forest": Forest, "boosting": Boosting}
+__all__ = ["LEARNERS", "Boosting", "Learner"]
 
-
-class Model(Protocol):
-    def score(self, rows: Rows) -> np.ndarray:
-        """A number from 0 to 1 for each row; 0.5 or more is favourable."""
-
-
-@storable("constant")
-@dataclass
-class Constant:
-    """The model of rows that all have one label."""
-
-    value: float
-
-    def score(self, rows: Rows) -> np.ndarray:
-        return np.full(len(rows), self.value)
+LEARNERS = ("logistic", "forest", "boosting")
 
 
 @dataclass
@@ -43,6 +27,8 @@ class Learner:
     estimator: Any
     seed: int
     favorable: Any = 1  #: the favourable class, as an already fitted model knows it
+    n_jobs: int | None = -1
+    notes: list[str] = field(default_factory=list)  #: a fit that is degenerate adds to them
 
     def __post_init__(self) -> None:
         if self.built_in:
@@ -69,29 +55,42 @@ class Learner:
     def takes_weights(self) -> bool:
         return self.built_in or (not self.frozen and weight_argument(self.estimator) is not None)
 
-    def apart(self, rows: Rows) -> bool:
+    def serial(self, rows: Rows) -> bool:
         """Whether to fit one model at a time: it uses all cores itself, or may not be safe on threads."""
         return self.estimator != "boosting" or is_large(rows)
 
-    def fit(self, rows: Rows) -> Model:
+    def fit(self, rows: Rows) -> Node:
         """Train on ``rows.y`` with ``rows.weight``. Weights that the estimator cannot take are refused."""
         if self.frozen:
-            return Fitted.wrap(self.estimator.estimator, rows, self.favorable)
+            return prefit(self.estimator.estimator, rows, self.favorable)
         if rows.weight is not None and not rows.weight.all():
             rows = rows.take(rows.weight > 0)
         if np.ptp(rows.y) == 0:
             return Constant(float(rows.y[0]))
-        if self.built_in:
-            return LEARNERS[self.estimator].fit(rows, self.seed)
-        return Own.fit(self.estimator, rows, self.seed)
+        if not self.built_in:
+            return fit_estimator(self.estimator, rows, self.seed)
+        if self.estimator == "logistic":
+            return fit_logistic(rows, self.notes)
+        if self.estimator == "forest":
+            return fit_forest(rows, self.seed, self.n_jobs)
+        return Growing(rows, self.seed, self.n_jobs).model()
+
+    def fit_or_resample(self, rows: Rows, rng: np.random.Generator) -> Node:
+        """Train with the rows' weights, or on a systematic resample if the estimator takes none."""
+        if rows.weight is None or self.takes_weights:
+            return self.fit(rows)
+        order = stratified_order(rows.cells, rng)
+        reach = np.cumsum(rows.weight[order])
+        points = (np.arange(len(rows)) + 0.5) * reach[-1] / len(rows)
+        return self.fit(rows.take(np.sort(order[np.searchsorted(reach, points)])).replace(weight=None))
 
     def fit_scored(self, rows: Rows) -> Scored:
         """Train, and give a function for the model's scores of those same rows."""
         if self.estimator == "boosting" and np.ptp(rows.y) and rows.weights.all():
-            growing = Growing(rows, self.seed)
+            growing = Growing(rows, self.seed, self.n_jobs)
             return growing.model(), growing.scores
         model = self.fit(rows)
-        return model, lambda: model.score(rows)
+        return model, lambda: model.score(rows, self.n_jobs)
 
     def out_of_fold(self, rows: Rows) -> np.ndarray:
         """Each row's score from a model that did not train on it."""
@@ -101,6 +100,7 @@ class Learner:
         """As the function of that name. An already fitted model is taken not to have seen the rows."""
         if self.frozen:
             return np.tile(self.fit(rows).score(rows), (2, 1))
+        fold = three_folds(rows, self.seed)
         return cross_fit(
-            self.fit_scored, rows, three_folds(rows, self.seed), averaged=averaged, apart=self.apart(rows)
+            self.fit_scored, rows, fold, self.n_jobs, averaged=averaged, serial=self.serial(rows)
         )

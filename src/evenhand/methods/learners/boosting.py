@@ -1,44 +1,35 @@
-"""Gradient boosting by LightGBM, kept in its text format."""
+"""Gradient boosting by LightGBM."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from evenhand.predictor.batches import cores
+from evenhand.predictor.boosted import BoostedTrees
 from evenhand.predictor.rows import Rows
-from evenhand.storable import storable
-from evenhand.threads import free_threads
 
 
 def settings(size: int) -> dict[str, Any]:
     """LightGBM's settings for a table of ``size`` rows: more rows support larger trees."""
     if size < 8_000:
-        return {
-            "num_iterations": 60,
-            "num_leaves": 8,
-            "max_depth": 3,
-            "min_data_in_leaf": min(20, size // 10 + 1),
-        }
+        fewest = min(20, size // 10 + 1)
+        return {"num_iterations": 60, "num_leaves": 8, "max_depth": 3, "min_data_in_leaf": fewest}
     return {"num_iterations": 100, "num_leaves": 15 if size < 60_000 else 31, "learning_rate": 0.15}
 
 
 def is_large(rows: Rows) -> bool:
-    """Whether one fit has enough work to share among threads."""
+    """Whether one fit has enough work to share among threads, which spin while they wait for each other."""
     return rows.features.size >= 3_000_000
 
 
-@storable("boosting")
-@dataclass
-class Boosting:
-    text: str
+class Boosting(BoostedTrees):
+    """Trees for a caller who also wants LightGBM's own view of them."""
 
     @classmethod
-    def fit(cls, rows: Rows, seed: int = 0, **overrides: Any) -> Boosting:
+    def fit(cls, rows: Rows, seed: int = 0, **overrides: Any) -> Self:
         """Train. ``overrides`` are LightGBM's own settings."""
-        return Growing(rows, seed, **overrides).model()
+        return cls(Growing(rows, seed, **overrides).model().text)
 
     @cached_property
     def booster(self) -> Any:
@@ -46,23 +37,11 @@ class Boosting:
 
         return lightgbm.Booster(model_str=self.text)
 
-    def shifted(self, log_odds: float) -> Boosting:
-        """The same trees with a constant added to every leaf of the first."""
-        booster = Boosting(self.text).booster
-        for leaf in range(booster.dump_model(num_iteration=1)["tree_info"][0]["num_leaves"]):
-            booster.set_leaf_output(0, leaf, booster.get_leaf_output(0, leaf) + log_odds)
-        return Boosting(booster.model_to_string())
-
-    def score(self, rows: Rows) -> np.ndarray:
-        if not len(rows):
-            return np.empty(0)
-        return self.booster.predict(rows.features, num_threads=free_threads() if len(rows) > 2_000 else 1)
-
 
 class Growing:
     """Trees in training. It knows its own rows' scores, which would take as long to predict as to learn."""
 
-    def __init__(self, rows: Rows, seed: int = 0, **overrides: Any) -> None:
+    def __init__(self, rows: Rows, seed: int = 0, n_jobs: int | None = -1, **overrides: Any) -> None:
         import lightgbm
 
         params = {
@@ -74,7 +53,7 @@ class Growing:
             "verbosity": -1,
             "min_data_in_bin": 1,
             "min_data_per_group": min(100, len(rows) // 20 + 1),
-            "num_threads": free_threads() if is_large(rows) else 1,
+            "num_threads": cores(n_jobs) if is_large(rows) else 1,
             **settings(len(rows)),
             **overrides,
         }
@@ -83,7 +62,7 @@ class Growing:
         rounds = params.pop("num_iterations")
         self.booster = lightgbm.train(params, data, rounds, keep_training_booster=True)
 
-    def mend(self, y: np.ndarray, rounds: int) -> None:
+    def continue_towards(self, y: np.ndarray, rounds: int) -> None:
         """Add trees that move the scores towards other labels."""
         self.booster.train_set.set_label(y)
         self.booster.reset_parameter({"objective": self.booster.params["objective"]})  # it rereads the labels
@@ -100,5 +79,5 @@ class Growing:
         self.booster.eval_train(keep)
         return found[0]
 
-    def model(self) -> Boosting:
-        return Boosting(self.booster.model_to_string())
+    def model(self) -> BoostedTrees:
+        return BoostedTrees(self.booster.model_to_string())

@@ -1,38 +1,42 @@
 """Scores of the training rows from models that did not train on them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from evenhand.predictor.batches import cores, on_threads
+from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows, folds
-from evenhand.threads import side_by_side
-
-if TYPE_CHECKING:
-    from evenhand.methods.learners import Model
+from evenhand.progress import track
 
 #: A model, and a function that gives its scores of the rows it trained on.
-Scored = tuple["Model", Callable[[], np.ndarray]]
+Scored = tuple[Node, Callable[[], np.ndarray]]
 
 MOST_AVERAGED = 60_000  #: with more rows, the folds' models differ too little for their mean to pay
 
 
 def cross_fit(
-    fit: Callable[[Rows], Scored], rows: Rows, fold: np.ndarray, *, averaged: bool = False, apart: bool
+    fit: Callable[[Rows], Scored],
+    rows: Rows,
+    fold: np.ndarray,
+    n_jobs: int | None,
+    *,
+    averaged: bool,
+    serial: bool,
 ) -> np.ndarray:
     """Two scores for each row: the mean of all the folds' models, and that of the one that did not see it.
 
-    Unless ``averaged``, the second stands in for the first. ``apart`` fits one fold at a time.
+    Unless ``averaged``, the second stands in for the first. ``serial`` fits one fold at a time.
     """
-    masks, averaged = [fold == part for part in np.unique(fold)], averaged and len(rows) <= MOST_AVERAGED
+    masks = [fold == part for part in np.unique(fold)]
+    averaged = averaged and len(rows) <= MOST_AVERAGED
 
     def scores(held: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
         model, own_scores = fit(rows.take(~held))
-        return model.score(rows.take(held)), own_scores() if averaged else 0.0
+        return model.score(rows.take(held), n_jobs if serial else 1), own_scores() if averaged else 0.0
 
-    done = side_by_side(scores, masks, "Scoring out of fold", apart=apart)
+    threads = 1 if serial else min(len(masks), cores(n_jobs))
+    done = list(track(on_threads(scores, masks, threads), "Scoring out of fold", len(masks)))
     found = np.zeros((2, len(rows), *done[0][0].shape[1:]))
     for held, (unseen, seen) in zip(masks, done, strict=True):
         found[1, held] = unseen

@@ -10,18 +10,12 @@ import numpy as np
 
 from evenhand.errors import InputError
 from evenhand.groups import Subgroups, group_label
+from evenhand.measures.goal import Goal
 from evenhand.measures.intervals import Share
 from evenhand.measures.rates import RATES, kinds
 from evenhand.measures.verdicts import FEWEST_PEOPLE, Standing, chance_of_parity, highest, sizeable
 from evenhand.predictor.rows import Rows
 
-#: The audit's rates that each constraint evens out.
-CONSTRAINTS = {
-    "selection": ["selection_rate"],
-    "equal_opportunity": ["tpr"],
-    "equalized_odds": ["tpr", "fpr"],
-    "conditional": ["selection_rate"],
-}
 MAX_CELLS = 400
 _MOST_LIFTED = 16
 
@@ -46,10 +40,10 @@ class Condition:
         )
 
 
-def conditions(constraint: str, rows: Rows, strata: tuple[Subgroups, np.ndarray] | None) -> list[Condition]:
+def conditions(goal: Goal, rows: Rows, strata: tuple[Subgroups, np.ndarray] | None) -> list[Condition]:
     if strata is None:
         kind = kinds(np.zeros(len(rows)), rows.y)
-        return [Condition(rate, None, np.isin(kind, RATES[rate].among)) for rate in CONSTRAINTS[constraint]]
+        return [Condition(rate, None, np.isin(kind, RATES[rate].among)) for rate in goal.rates]
     layers, codes = strata
     return [Condition("selection_rate", layers.describe(i), codes == i) for i in np.flatnonzero(layers.known)]
 

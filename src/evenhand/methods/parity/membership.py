@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -11,6 +9,7 @@ from scipy import sparse
 from evenhand.methods.learners.boosting import Growing
 from evenhand.methods.learners.crossing import MOST_AVERAGED, Scored, cross_fit, three_folds
 from evenhand.methods.parity.ridge import ridge_estimates
+from evenhand.methods.quiet import without_convergence_warnings
 from evenhand.predictor.rows import Rows
 
 _FEW_GROUPS = 30  #: up to here, a softmax over the groups is worth its cost
@@ -25,7 +24,9 @@ _TREES = {
 }
 
 
-def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
+def memberships(
+    rows: Rows, favourable: np.ndarray, groups: np.ndarray, seed: int, n_jobs: int | None
+) -> np.ndarray:
     """Each row's chance of each of ``groups``, twice: as fitted, and as if the row had been left out.
 
     A row's own group pulls its fitted chance, so only the second tells how new rows would fare.
@@ -35,11 +36,11 @@ def memberships(rows: Rows, favourable: np.ndarray, groups: np.ndarray, seed: in
     found = ridge_estimates(rows, favourable, labels)
     if len(groups) <= _FEW_GROUPS and len(rows) >= _ROWS_PER_GROUP * len(groups):
         classes = (labels @ np.arange(1, len(groups) + 1)).astype(int)  # 0: in none of the groups
-        _blend(found, _boosted(rows, classes, seed), classes)
+        _blend(found, _boosted(rows, classes, seed, n_jobs), classes)
     return found.clip(0, 1, out=found)
 
 
-def _boosted(rows: Rows, classes: np.ndarray, seed: int) -> np.ndarray:
+def _boosted(rows: Rows, classes: np.ndarray, seed: int, n_jobs: int | None) -> np.ndarray:
     """Log chances of the largest classes from small trees, which see interactions that a ridge cannot."""
     ranks = np.argsort(-np.bincount(classes), kind="stable").argsort()
     merged = np.minimum(ranks, _MOST_BOOSTED - 1)[classes]
@@ -48,16 +49,17 @@ def _boosted(rows: Rows, classes: np.ndarray, seed: int) -> np.ndarray:
     def fit(part: Rows) -> Scored:
         if len(rows) > MOST_AVERAGED:
             part = part.take(np.random.default_rng(seed).permutation(len(part))[:MOST_AVERAGED])
-        growing = Growing(part, seed, objective="multiclass", num_class=count, max_depth=-1, **_TREES)
+        growing = Growing(part, seed, 1, objective="multiclass", num_class=count, max_depth=-1, **_TREES)
         return growing.model(), growing.scores
 
-    chances = cross_fit(fit, rows.replace(y=merged), three_folds(rows, seed), averaged=True, apart=False)
+    chances = cross_fit(
+        fit, rows.replace(y=merged), three_folds(rows, seed), n_jobs, averaged=True, serial=False
+    )
     return np.log(chances.astype(np.float32) + 1e-4)
 
 
 def _blend(linear: np.ndarray, boosted: np.ndarray, classes: np.ndarray) -> None:
     """Overwrite the linear estimates with a softmax of both kinds, which trusts each as far as it predicts."""
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
     linear /= linear[1].std(axis=0) + 0.02  # an estimate that hardly varies holds nothing but its own row
@@ -65,7 +67,7 @@ def _blend(linear: np.ndarray, boosted: np.ndarray, classes: np.ndarray) -> None
     inputs -= inputs[1].mean(axis=0)
     stride = (np.bincount(classes) // 4_000 + 1)[classes]
     sample = pd.Series(classes).groupby(classes).cumcount().to_numpy() % stride == 0
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it only costs accuracy
+    with without_convergence_warnings():  # it only costs accuracy
         softmax = LogisticRegression(tol=1e-3).fit(inputs[1][sample], classes[sample], stride[sample])
     present = softmax.classes_ > 0
     linear[:] = 0

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.measures.intervals import critical
-from evenhand.methods.parity.solver import Goal, Solution, Solver
+from evenhand.methods.parity.solver import Requirement, Solution, Solver
 
 _FRONTIER_POINTS = 10
 
@@ -23,7 +23,7 @@ def gave_up(approved: float, unmitigated: float) -> bool:
 @dataclass
 class Search:
     solver: Solver
-    goal: Goal
+    goal: Requirement
     confidence: float
 
     def __post_init__(self) -> None:
@@ -48,7 +48,7 @@ class Search:
     def chance(self, rates: np.ndarray) -> float:
         return self.solver.cells.chance(rates[:-1], self.solver.errors(rates), self.goal.target)
 
-    def settle(self) -> tuple[Goal, Solution]:
+    def settle(self) -> tuple[Requirement, Solution]:
         """The goal with just the margin that ``confidence`` needs, or the nearest one within reach."""
         wanted = critical(1 - self.confidence)
         goal, bare = dataclasses.replace(self.goal, z=wanted), self.solver.solve(self.goal)
@@ -65,13 +65,15 @@ class Search:
             return goal, solution
         return self._retreat(lambda level: dataclasses.replace(goal, z=level * goal.z), bare)
 
-    def eased(self, level: float) -> Goal:
+    def eased(self, level: float) -> Requirement:
         """A goal without a margin, from no mitigation at level 0 to the target at level 1."""
         target = self.goal.target
         free = min(np.nan_to_num(self.solver.cells.worst_ratio(self.unmitigated.rates)), target)
         return dataclasses.replace(self.goal, target=free + level * (target - free))
 
-    def _retreat(self, goal_at: Callable[[float], Goal], best: Solution) -> tuple[Goal, Solution]:
+    def _retreat(
+        self, goal_at: Callable[[float], Requirement], best: Solution
+    ) -> tuple[Requirement, Solution]:
         """The highest level under 1 whose goal a usable rule meets, by bisection. ``best`` is that of 0."""
         low, high = 0.0, 1.0
         for _ in range(5):

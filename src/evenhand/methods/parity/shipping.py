@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.methods.learners import Model
 from evenhand.methods.parity.search import Search
-from evenhand.methods.parity.solver import Goal, Solution
+from evenhand.methods.parity.solver import Requirement, Solution
 from evenhand.methods.parity.student import Student, cutoff, with_cutoff
+from evenhand.predictor.nodes import Node
 from evenhand.progress import track
 
 _MAX_COPIES = 4
@@ -20,12 +20,12 @@ _MAX_COPIES = 4
 class Copy(NamedTuple):
     useless: bool
     miss: float
-    build: Callable[[], Model]
+    build: Callable[[], Node]
     cutoff: float
     rates: np.ndarray
 
 
-def ship(search: Search, student: Student) -> tuple[Model, np.ndarray, Goal, Solution]:
+def ship(search: Search, student: Student) -> tuple[Node, np.ndarray, Requirement, Solution]:
     """The final model and its rates, with the goal and the rule that it follows.
 
     A rule can meet its goal by leaving a crowd of identical people on the boundary, whom a model must
@@ -42,7 +42,7 @@ def ship(search: Search, student: Student) -> tuple[Model, np.ndarray, Goal, Sol
     return with_cutoff(copy.build(), copy.cutoff), copy.rates, goal, solution
 
 
-def _best_copy(search: Search, student: Student, goal: Goal, solution: Solution) -> Copy:
+def _best_copy(search: Search, student: Student, goal: Requirement, solution: Solution) -> Copy:
     """Copy the rule. Where the copy's rates stray from the rule's, aim off by that much and copy again."""
     solver, tried = search.solver, []
     for _ in track(range(_MAX_COPIES), "Training the final model", _MAX_COPIES):

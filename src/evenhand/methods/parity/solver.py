@@ -30,7 +30,7 @@ _NEAR = 0.15  #: in standard errors
 
 
 @dataclass
-class Goal:
+class Requirement:
     """``rate[low] >= target * rate[high]`` by ``z`` standard errors, with optional floors and share."""
 
     target: float
@@ -87,7 +87,7 @@ class Solver:
             np.bincount(self.cell, decisions, self.cells.count + 1)[1:] / self.sizes, decisions.mean()
         ]
 
-    def _limits(self, goal: Goal) -> Limits:
+    def _limits(self, goal: Requirement) -> Limits:
         """The pairs, then the floors, then the share from both sides."""
         cells, unit = self.cells, sparse.eye_array(self.cells.count + 1, format="csr")
         matrix, constants = [goal.target * unit[cells.high] - unit[cells.low]], [np.zeros(len(cells.low))]
@@ -117,13 +117,13 @@ class Solver:
             self.doubt.sampling * standard_error(rates[:-1], self.sizes), self.doubt.copying * rates[:-1]
         )
 
-    def _excess(self, goal: Goal, limits: Limits, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _excess(self, goal: Requirement, limits: Limits, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far each limit is overstepped, margin included, and the error that sets its margin."""
         each, errors = self.errors(rates), np.zeros(len(limits.caps))
         errors[: len(self.cells.low)] = np.hypot(each[self.cells.low], goal.target * each[self.cells.high])
         return limits.matrix @ rates + limits.constants + goal.z * errors * limits.binding, errors
 
-    def miss(self, goal: Goal, rates: np.ndarray, prices: np.ndarray) -> float:
+    def miss(self, goal: Requirement, rates: np.ndarray, prices: np.ndarray) -> float:
         """How far a model's rates are from the goal; up to 1 is near enough.
 
         Falling short of a limit counts twice as much as overshooting all those that have a price.
@@ -137,7 +137,7 @@ class Solver:
         return float(max(excess[counted].max(initial=0), -priced.max() / 2 if len(priced) else 0))
 
     def solve(
-        self, goal: Goal, start: Solution | None = None, *, steps: int = 50, tolerance: float = 5e-4
+        self, goal: Requirement, start: Solution | None = None, *, steps: int = 50, tolerance: float = 5e-4
     ) -> Solution:
         limits = self._limits(goal)
         prices = np.zeros(len(limits.caps)) if start is None else start.prices

@@ -3,40 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, logit
 
-from evenhand.methods.learners import Learner, Model
-from evenhand.methods.learners.boosting import Boosting, Growing, settings
+from evenhand.methods.learners import Learner
+from evenhand.methods.learners.boosting import Growing, settings
 from evenhand.methods.learners.crossing import Scored, cross_fit, three_folds
-from evenhand.methods.learners.logistic import Logistic
 from evenhand.methods.parity.solver import Doubt
+from evenhand.predictor.boosted import BoostedTrees
+from evenhand.predictor.nodes import Linear, Node
 from evenhand.predictor.rows import Rows
-from evenhand.storable import storable
+from evenhand.predictor.score_maps import Shift
 
 _SOFTNESS = 0.2  #: soft labels tell the student how near each row is to the boundary
 _TOO_MANY_TO_REMEMBER = 20_000
-
-
-@storable("shifted")
-@dataclass
-class Shifted:
-    """A model whose cut-off has been moved to 0.5."""
-
-    model: Model
-    shift: float
-
-    def score(self, rows: Rows) -> np.ndarray:
-        return expit(logit(self.model.score(rows)) + self.shift)
 
 
 class Student:
     """Trains models whose decisions follow a rule, and tells how they would score new rows."""
 
     def __init__(self, learner: Learner, rows: Rows) -> None:
-        self.learner = Learner("boosting", learner.seed) if learner.frozen else learner
+        self.learner = replace(learner, estimator="boosting") if learner.frozen else learner
         self.rows = rows.replace(raw=None)
         self.boosting = self.learner.built_in and self.learner.estimator == "boosting"
         # A model that can remember its rows copies their noise too, and looks more even on them than it is.
@@ -52,13 +41,16 @@ class Student:
         """
         return Doubt(1.0, 0.02) if self.fold is None else Doubt(1.35, 0.01)
 
-    def attempt(self, rule: np.ndarray) -> tuple[np.ndarray, Callable[[], Model]]:
+    def attempt(self, rule: np.ndarray) -> tuple[np.ndarray, Callable[[], Node]]:
         """The scores of a copy of ``rule > 0`` as on new rows, and a function that gives that copy."""
         taught = self._taught(rule)
         if self.fold is None:
             model, own_scores = self._copy(taught)
             return own_scores(), lambda: model
-        scores = cross_fit(self._copy, taught, self.fold, apart=self.learner.apart(taught))[1]
+        serial = self.learner.serial(taught)
+        scores = cross_fit(self._copy, taught, self.fold, self.learner.n_jobs, averaged=False, serial=serial)[
+            1
+        ]
         return scores, lambda: self._copy(taught)[0]
 
     def _taught(self, rule: np.ndarray) -> Rows:
@@ -69,7 +61,7 @@ class Student:
         return self.rows.replace(y=(rule > 0).astype(np.intp), weight=weight)
 
     def _copy(self, taught: Rows) -> Scored:
-        """Boosting on all the rows mends its last copy with a few more trees; all else starts afresh."""
+        """Boosting on all the rows continues its last copy with a few more trees; all else starts afresh."""
         if not self.boosting:
             return self.learner.fit_scored(taught)
         plain, growing = settings(len(self.rows)), self.latest
@@ -80,9 +72,9 @@ class Student:
                 "max_depth": -1,
                 "learning_rate": 0.2,
             }
-            growing = Growing(taught, self.learner.seed, **larger)
+            growing = Growing(taught, self.learner.seed, self.learner.n_jobs, **larger)
         else:
-            growing.mend(taught.y, plain["num_iterations"] // 5)
+            growing.continue_towards(taught.y, plain["num_iterations"] // 5)
         self.latest = growing if self.fold is None else None
         return growing.model(), growing.scores
 
@@ -96,9 +88,9 @@ def cutoff(scores: np.ndarray, share: float) -> float:
     return float(values[last_refused : last_refused + 2].mean())
 
 
-def with_cutoff(model: Model, at: float) -> Model:
+def with_cutoff(model: Node, at: float) -> Node:
     """The model with the score ``at`` moved to 0.5."""
     if at == 0.5:
         return model
     shift = -float(logit(at))
-    return model.shifted(shift) if isinstance(model, Boosting | Logistic) else Shifted(model, shift)
+    return model.shifted(shift) if isinstance(model, BoostedTrees | Linear) else Shift(model, shift)
