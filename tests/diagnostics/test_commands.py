@@ -113,9 +113,10 @@ def test_explain_types_a_file_by_the_model_in_python_too(coded):
     assert [row.score for row in found.rows] == pytest.approx(model.predict_proba(frame)[:, 1])
 
 
-def test_guide_reads_a_file_in_its_encoding(coded):
-    advice = eh.guide(coded[1], labels="trusted", sensitive="płeć", label="hired=1", encoding="iso8859-2")
-    assert advice.base_rates.lowest.group == {"płeć": "K"}
+@pytest.mark.parametrize(("encoding", "column"), [("iso8859-2", "płeć"), ("cp1252", "p³eæ")])
+def test_guide_reads_a_file_in_the_encoding_given(coded, encoding, column):
+    advice = eh.guide(coded[1], labels="trusted", sensitive=column, label="hired=1", encoding=encoding)
+    assert advice.base_rates.lowest.group == {column: "K"}
 
 
 @pytest.mark.parametrize("verb", ["examine", "explain", "guide", "flip_test"])

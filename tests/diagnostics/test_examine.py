@@ -182,3 +182,14 @@ def test_one_job_starts_no_thread(staff, monkeypatch):
     assert not started
     eh.examine(staff, "sex", "hired=yes", n_jobs=2)
     assert started
+
+
+@pytest.mark.filterwarnings("ignore::evenhand.EvenhandWarning")
+def test_a_predictor_that_decides_by_group_is_flipped_as_its_classifier_is(staff):
+    X = staff[["sex", "race", "height"]]
+    model = eh.RejectOptionClassifier("logistic", sensitive=["sex", "race"], favorable="yes").fit(
+        X, staff.hired
+    )
+    found, expected = (eh.flip_test(each, X, ["sex", "race"]) for each in (model.predictor_, model))
+    assert found.attributes == expected.attributes
+    assert found["sex"].n == (X.race != "C").sum()

@@ -14,7 +14,6 @@ from evenhand.diagnostics.structural import ASSUMPTIONS, StructuralModel
 from evenhand.errors import listing
 from evenhand.measures.intervals import Share
 from evenhand.measures.records import records
-from evenhand.methods.base import FairClassifier
 from evenhand.preparing import prepare
 from evenhand.preparing.people import People
 from evenhand.preparing.request import Names
@@ -142,11 +141,9 @@ class Intervention:
         return CounterfactualFlips(attributes=flips, equations=model.forms, assumptions=ASSUMPTIONS), notes
 
     def _scores(self, frame: pd.DataFrame) -> np.ndarray:
-        return (
-            frame[self.outcome].to_numpy(float)
-            if isinstance(self.outcome, str)
-            else self.outcome.scores(frame)
-        )
+        if isinstance(self.outcome, str):
+            return frame[self.outcome].to_numpy(dtype=float)
+        return self.outcome.scores(frame)
 
     def _flips(self, name: str, model: StructuralModel | None) -> Flips:
         position = self.people.subgroups.columns.index(name)
@@ -193,8 +190,7 @@ class Intervention:
 
     def _possible(self, position: int, level: int) -> np.ndarray:
         """A model that decides by group cannot be asked about a combination that nobody has."""
-        model = getattr(self.outcome, "model", None)
-        if not isinstance(model, FairClassifier) or model.blind:
+        if isinstance(self.outcome, str) or not self.outcome.predictor or self.outcome.predictor.blind:
             return np.ones(len(self.rows), dtype=bool)
         moved = self.codes[self.rows]
         moved[:, position] = level

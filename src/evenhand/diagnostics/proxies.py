@@ -6,7 +6,7 @@ from evenhand.diagnostics.results import AttributeProxies, Predictability, Proxy
 from evenhand.diagnostics.study import Study
 from evenhand.measures.ranking import auc, auc_interval
 from evenhand.measures.records import records
-from evenhand.methods.learners import Boosting
+from evenhand.methods.learners.boosting import Growing
 from evenhand.parallel import in_parallel
 from evenhand.predictor.rows import Rows, folds
 
@@ -46,12 +46,13 @@ def _of_group(study: Study, attribute: int, level: int) -> Predictability:
     chosen = np.concatenate([rng.permutation(side)[:_MOST_PER_SIDE] for side in sides])
     rows = Rows(study.encoder, study.features[chosen], y=(codes[chosen] == level).astype(np.intp))
     fold = folds(rows.y, 2, rng)
-    models = [Boosting.fit(rows.take(fold != part), study.request.seed, num_threads=1) for part in (0, 1)]
+    fits = [Growing(rows.take(fold != part), study.request.seed, n_jobs=1) for part in (0, 1)]
+    models = [fit.model() for fit in fits]
 
     def out_of_fold() -> np.ndarray:
         scores = np.empty(len(rows))
         for part, model in enumerate(models):
-            scores[fold == part] = model.booster.predict(rows.features[fold == part], num_threads=1)
+            scores[fold == part] = model.score(rows.take(fold == part), n_jobs=1)
         return scores
 
     scores = out_of_fold()
@@ -59,7 +60,7 @@ def _of_group(study: Study, attribute: int, level: int) -> Predictability:
     alone = np.array(
         [_area(_alone(rows, position, fold), rows.y) for position in range(rows.features.shape[1])]
     )
-    gain = sum(model.booster.feature_importance("gain") for model in models)
+    gain = sum(fit.booster.feature_importance("gain") for fit in fits)
     proxies = []
     for position in np.union1d(np.argsort(-alone)[:_MOST_SHUFFLED], np.argsort(-gain)[:_MOST_SHUFFLED]):
         column = rows.features[:, position].copy()

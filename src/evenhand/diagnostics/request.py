@@ -27,9 +27,9 @@ class ExamineRequest(PeopleRequest):
     proxies: Names = ()
     only: Names = ()
     seed: int = 0
-    n_jobs: int | None = field(default=-1, metadata=UNSAID)
+    n_jobs: int | None = field(default=None, metadata=UNSAID)
 
     def scorer(self, selection: Selection) -> Scorer:
         """The model, which is not shown the outcomes."""
         outcomes = [rule.column for rule in (selection.decision, selection.label, selection.score) if rule]
-        return Scorer.of(loaded(self.model), self.favorable, outcomes)
+        return Scorer.of(loaded(self.model), self.favorable, outcomes, self.n_jobs)

@@ -1,6 +1,5 @@
 """A structural model with additive noise, fitted along the user's graph (Kusner et al. 2017)."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,8 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.diagnostics.graph import Graph
 from evenhand.errors import InputError, suggestion
-from evenhand.methods.learners import Boosting
+from evenhand.methods.learners.boosting import Growing
+from evenhand.methods.quiet import without_convergence_warnings
 from evenhand.predictor.encoding import Encoder
 from evenhand.predictor.rows import Rows
 from evenhand.preparing.inputs import to_frame
@@ -85,7 +85,7 @@ def _number(rows: Rows, seed: int) -> tuple[str, Equation]:
 
     def boosting(part: Rows) -> Callable[[Rows], np.ndarray]:
         centre = part.y.mean()  # LightGBM keeps its targets in single precision
-        model = Boosting.fit(part.replace(y=part.y - centre), seed, objective="regression")
+        model = Growing(part.replace(y=part.y - centre), seed, n_jobs=1, objective="regression").model()
         return lambda causes: model.score(causes) + centre
 
     fit = linear
@@ -101,8 +101,7 @@ def _choice(rows: Rows, seed: int) -> tuple[str, Equation]:
     from sklearn.linear_model import LogisticRegression
 
     values, codes = np.unique(rows.y, return_inverse=True)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # slow convergence, or many categories for few rows
+    with without_convergence_warnings():
         model = LogisticRegression(max_iter=500).fit(rows.design(), codes)
 
     def equation(observed: np.ndarray, before: Rows, after: Rows) -> np.ndarray:

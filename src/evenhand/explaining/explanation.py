@@ -294,16 +294,16 @@ def explain(
 
 
 def _read(request: ExplainRequest, factors: Factors) -> tuple[pd.DataFrame, list[str]]:
-    """The rows, and the reader's notes. A file is typed by a model that knows its columns, as in ``predict``."""
+    """The rows, and the reader's notes. A model that knows all its columns types a file, as in ``predict``."""
     if not is_path(request.source):
         return factors.frame(request.dataset.X if request.dataset else request.source), []
-    model = factors.scorer.model
+    predictor = factors.scorer.predictor
     with open_source(request.source, request.reading) as source:
         assert isinstance(source, FileSource)
         needed = factors.scorer.columns(pd.DataFrame(columns=source.columns))
-        if len(needed) != len(getattr(model, "required_columns_", ())) or not source.table.rows:
+        if not predictor or len(needed) > len(predictor.required_columns) or not source.table.rows:
             return source.frame(source.columns), list(source.notes)
-        numeric = [find_column(name, source.columns) for name in model.numeric_columns_]
+        numeric = [find_column(name, source.columns) for name in predictor.numeric_columns]
         batches = source.table.batches([*needed, *request.edits(source.columns)], numeric)
         return pd.concat([typed for _, typed in batches], ignore_index=True), list(source.notes)
 
