@@ -199,7 +199,7 @@ class Result(Frozen):
         path : str or path
             Its ending picks the format: .html, .xlsx or .md.
         """
-        reporter().save(self, path, self.inputs)
+        reporter().save(self, path)
 
     def plot(self, name: str | None = None) -> Figure:
         """Draw one of the report's plots.

@@ -229,3 +229,7 @@ def test_whatever_the_csv_module_writes_is_read_back(saved, cells, separator, ti
 
 def test_the_last_line_may_be_the_end_of_a_quoted_cell(saved):
     assert as_frame(saved('g,d\na,x\nb,y\na,"p\n,"\n'))["d"].tolist() == ["x", "y", "p\n,"]
+
+
+def test_a_rare_first_value_in_a_lone_column_is_data(saved):
+    assert len(as_frame(saved("role\npilot\n" + "clerk\ndriver\n" * 20))) == 41

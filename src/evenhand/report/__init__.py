@@ -16,7 +16,7 @@ from evenhand.errors import InputError
 from evenhand.report.document import Plot
 from evenhand.report.layouts import lay_out
 from evenhand.results import Result
-from evenhand.tables.output import Inputs, Place, atomic_output
+from evenhand.tables.output import Place, atomic_output
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,10 +60,10 @@ def check_report(path: Place) -> None:
         raise InputError(f"Cannot write the report {path}: its name must end in .html, .xlsx or .md.")
 
 
-def save(result: Result, path: Place, inputs: Inputs = ()) -> None:
+def save(result: Result, path: Place) -> None:
     """Write a report in the format that the ending of ``path`` names, and never over an input."""
     check_report(path)
-    with atomic_output(path, [*result.inputs, *inputs]) as temporary:
+    with atomic_output(path, result.inputs) as temporary:
         _module(_WRITERS[Path(path).suffix.lower()]).write(lay_out(result), temporary)
 
 

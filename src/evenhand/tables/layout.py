@@ -156,5 +156,6 @@ def _is_data(row: Row, below: Sample) -> bool:
 def _is_heading(row: Row, below: Sample) -> bool:
     """No familiar cell, and either no word at all or words above numbers or above nothing but categories."""
     categories = below.size >= 20 and all(len(values) <= below.size / 4 for values in below.values.values())
-    is_odd = categories or below.has_word_among_numbers(row) or not any(map(is_word, filled(row).values()))
+    is_wordless = not any(map(is_word, filled(row).values()))
+    is_odd = (categories and len(row) > 1) or below.has_word_among_numbers(row) or is_wordless
     return is_odd and not below.familiar(row)
