@@ -6,13 +6,13 @@ import pytest
 
 import evenhand as eh
 from evenhand.comparison.results import LeftOut
-from evenhand.report.document import Table
+from evenhand.report.document import Grid
 from evenhand.report.layouts import lay_out
 
 
 def cells(result, title):
     """A table's rows by name, each as a dict from header to text."""
-    table = next(table for table in lay_out(result).blocks(Table) if table.title.startswith(title))
+    table = next(table for table in lay_out(result).blocks(Grid) if table.title.startswith(title))
     rows = [
         [column.cell(record).text for column in table.columns] for _, part in table.parts() for record in part
     ]

@@ -12,7 +12,7 @@ import evenhand as eh
 from evenhand import report
 from evenhand.report import terminal
 from evenhand.report.columns import COUNT, POINTS, Column, ratio_style
-from evenhand.report.document import Document, Section, Table
+from evenhand.report.document import Document, Grid, Section
 
 
 def row(text, start):
@@ -55,7 +55,7 @@ def test_names_are_neither_markup_nor_escapes(awkward, capsys):
 def test_no_table_is_too_wide_or_loses_a_figure(name, header, counts):
     columns = [Column("Name", "name"), *(Column(header, str(i), COUNT) for i in range(len(counts)))]
     record = {"name": name, **{str(i): count for i, count in enumerate(counts)}}
-    text = terminal.render(Document("", "", "", None, [Section("", [Table("T", columns, [record])])]))
+    text = terminal.render(Document("", "", "", None, [Section("", [Grid("T", columns, [record])])]))
     assert max(map(cell_len, text.split("\n"))) <= 100
     assert {f"{count:,}" for count in counts} <= set(text.split())
 
@@ -102,7 +102,7 @@ def test_printing_an_audit_loads_no_slow_library_and_survives_an_ascii_terminal(
 def test_a_long_name_wraps_beside_its_figures_and_its_neighbours_stay_in_line():
     names = ["short", "a very long name " * 8, "last"]
     records = [{"name": name, "n": 10**power} for power, name in enumerate(names)]
-    table = Table("T", [Column("Name", "name"), Column("People", "n", COUNT)], {"one": records})
+    table = Grid("T", [Column("Name", "name"), Column("People", "n", COUNT)], {"one": records})
     text = terminal.render(Document("", "", "", None, [Section("", [table])]))
     *_, heading, first, wrapped, rest, last = text.splitlines()
     assert heading == "[one]"

@@ -22,7 +22,7 @@ class Text:
 
 
 @dataclass
-class Table:
+class Grid:
     """One row for each record. The first column names the row.
 
     ``records`` may be a mapping from subheadings to records. A format that has to cut a long table keeps
@@ -52,7 +52,7 @@ class Table:
 
 
 @dataclass
-class Slider(Table):
+class Slider(Grid):
     """A table that a page can move through ``steps``, each a label and a function that gives its rows."""
 
     terminal: bool = False
@@ -72,8 +72,8 @@ class Plot:
     terminal = False
 
 
-Block = Text | Table | Plot
-B = TypeVar("B", Text, Table, Plot)
+Block = Text | Grid | Plot
+B = TypeVar("B", Text, Grid, Plot)
 
 
 @dataclass
@@ -84,7 +84,7 @@ class Section:
     blocks: Iterable[Block]
 
     def __post_init__(self) -> None:
-        self.blocks = [block for block in self.blocks if not isinstance(block, Table) or block.parts()]
+        self.blocks = [block for block in self.blocks if not isinstance(block, Grid) or block.parts()]
 
 
 @dataclass
@@ -104,5 +104,5 @@ class Document:
 
     def meanings(self) -> list[Meaning]:
         """The meaning of each measure that some table shows."""
-        keys = {column.key for table in self.blocks(Table) for column in table.columns}
+        keys = {column.key for table in self.blocks(Grid) for column in table.columns}
         return [meaning for key, meaning in MEANINGS.items() if key in keys]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evenhand.report.columns import visible
-from evenhand.report.document import Document, Table, Text
+from evenhand.report.document import Document, Grid, Text
 
 #: Marks that format or link anywhere, and those that start a list at the start of a line.
 _MARKS = re.compile(r"[\\`*\[\]<>|~&#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=](?!\d)")
@@ -27,10 +27,10 @@ def _paragraphs(document: Document) -> Iterator[str]:
     yield _terms(document.facts.items())
     yield from (f"Note: {_plain(note)}" for note in document.notes)
     for section in document.sections:
-        blocks = [block for block in section.blocks if isinstance(block, Text | Table)]
+        blocks = [block for block in section.blocks if isinstance(block, Text | Grid)]
         yield f"## {_plain(section.title)}" if blocks else ""
         for block in blocks:
-            yield from _table(block) if isinstance(block, Table) else [_plain(block.text)]
+            yield from _table(block) if isinstance(block, Grid) else [_plain(block.text)]
     closing = {
         "What the measures mean": _terms(document.meanings()),
         "Method": "\n\n".join(map(_plain, document.method)),
@@ -43,7 +43,7 @@ def _terms(pairs: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"- **{_plain(name)}:** {_plain(text)}" for name, text in pairs)
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: Grid) -> Iterator[str]:
     yield f"### {_plain(table.title)}"
     head = [[_plain(c.header) for c in table.columns], ["--:" if c.numeric else ":--" for c in table.columns]]
     for heading, records in table.parts():

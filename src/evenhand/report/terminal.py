@@ -13,7 +13,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from evenhand.report.columns import Cell, Column, visible
-from evenhand.report.document import Document, Table, Text
+from evenhand.report.document import Document, Grid, Text
 
 WIDTH = 100
 MOST_ROWS = 40
@@ -48,7 +48,7 @@ def _paragraphs(document: Document) -> Iterator[RenderableType]:
             if isinstance(block, Text) and block.terminal:
                 yield ""
                 yield from _paragraph(block.text)
-            elif isinstance(block, Table) and block.terminal:
+            elif isinstance(block, Grid) and block.terminal:
                 yield from _table(block)
     if document.notes or document.provenance:
         yield ""
@@ -92,7 +92,7 @@ class _SizedColumn:
         return Segments(lines, new_lines=True)
 
 
-def _table(table: Table) -> Iterator[RenderableType]:
+def _table(table: Grid) -> Iterator[RenderableType]:
     """Rich has no subheadings, so the header and each part are tables of their own with the same widths."""
     parts = table.parts(MOST_ROWS)
     records = [record for _, part in parts for record in part]

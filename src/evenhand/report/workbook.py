@@ -10,7 +10,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
 from evenhand.report.columns import Column, Record, visible
-from evenhand.report.document import Document, Table, Text
+from evenhand.report.document import Document, Grid, Text
 from evenhand.tables.sheet_writing import MAX_CELL_LENGTH, new_cell, new_workbook
 
 _BOLD = {"font": Font(bold=True)}
@@ -25,10 +25,10 @@ def write(document: Document, path: Path) -> None:
     with new_workbook(path) as book:
         _terms(book, "Summary", [("Report", document.title), *pairs, *document.provenance.items()])
         for section in document.sections:
-            if blocks := [block for block in section.blocks if isinstance(block, Text | Table)]:
+            if blocks := [block for block in section.blocks if isinstance(block, Text | Grid)]:
                 sheet = _sheet(book, section.title, [34, 30, *[14] * 24])
                 for block in blocks:
-                    rows = _table(sheet, block) if isinstance(block, Table) else [[_text(sheet, block.text)]]
+                    rows = _table(sheet, block) if isinstance(block, Grid) else [[_text(sheet, block.text)]]
                     for row in rows:
                         sheet.append(row)
                     sheet.append([])
@@ -53,7 +53,7 @@ def _text(sheet: Any, text: str, **look: Any) -> Any:
     return new_cell(sheet, visible(text)[:MAX_CELL_LENGTH], **look) if text else None
 
 
-def _table(sheet: Any, table: Table) -> Iterator[list[Any]]:
+def _table(sheet: Any, table: Grid) -> Iterator[list[Any]]:
     """Subheadings, intervals and remarks take columns of their own, so that rows can be sorted."""
     parts = table.parts()
     records = [record for _, part in parts for record in part]

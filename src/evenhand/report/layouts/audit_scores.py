@@ -7,11 +7,11 @@ from functools import partial
 from evenhand.auditing.figures import Cutoff, ScoreSummary
 from evenhand.groups import group_label
 from evenhand.report.columns import COUNT, FINE, NUMBER, PERCENT, Column, usual
-from evenhand.report.document import MOST_PAGE_ROWS, Block, Slider, Table, Text
+from evenhand.report.document import MOST_PAGE_ROWS, Block, Grid, Slider, Text
 from evenhand.report.layouts.groups import GROUP, PEOPLE, Data, Listing, others, parts
 
 
-def scoring(tables: list[Listing], target: float, score: ScoreSummary | None) -> Iterator[Table]:
+def scoring(tables: list[Listing], target: float, score: ScoreSummary | None) -> Iterator[Grid]:
     if not score:
         return
     labelled = tables[0].labelled
@@ -21,27 +21,27 @@ def scoring(tables: list[Listing], target: float, score: ScoreSummary | None) ->
     if not score.exact:
         note += " The many distinct scores were put in fine bins, so AUC is approximate."
     name = f"The score {score.column}, where {'high' if score.high else 'low'} is favourable"
-    yield Table(name, columns + usual("auc") if labelled else columns, parts(tables), note)
+    yield Grid(name, columns + usual("auc") if labelled else columns, parts(tables), note)
     if labelled:
         yield from _by_label(tables)
 
 
-def _by_label(tables: list[Listing]) -> Iterator[Table]:
+def _by_label(tables: list[Listing]) -> Iterator[Grid]:
     means = {"mean_score_positive": "favourable label", "mean_score_negative": "unfavourable label"}
     scale = max(abs(group.measures[key] or 0) for group in tables[0].groups for key in means)
     digits = max(2 - math.floor(math.log10(scale or 1)), 0)
     style = NUMBER._replace(write=lambda value: f"{value:z,.{digits}f}")
     own = [Column(f"Mean score, {words}", key, style) for key, words in means.items()]
-    yield Table("Balance: the mean score by label", [GROUP, *own], parts(tables)).tucked()
+    yield Grid("Balance: the mean score by label", [GROUP, *own], parts(tables)).tucked()
 
     gaps = [Column(f"Gap in mean score, {words}", f"{key}_gap", style) for key, words in means.items()]
     gaps.append(Column("Gap in AUC", "auc_gap", FINE))
-    yield Table("Gaps in balance and AUC", [GROUP, *gaps], others(tables)).tucked()
+    yield Grid("Gaps in balance and AUC", [GROUP, *gaps], others(tables)).tucked()
 
     bands = [GROUP, Column("Score from", "from", NUMBER), Column("Score to", "to", NUMBER), PEOPLE]
     bands.append(Column("Share with a favourable label", "calibration", PERCENT))
     single = [listing for listing in tables if len(listing.table.by) == 1]
-    yield Table("Calibration of sizeable groups", bands, parts(single, _bands)).tucked()
+    yield Grid("Calibration of sizeable groups", bands, parts(single, _bands)).tucked()
 
 
 def _bands(listing: Listing) -> Iterator[Data]:

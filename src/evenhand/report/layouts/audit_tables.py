@@ -8,7 +8,7 @@ from evenhand.groups import group_label
 from evenhand.measures.meanings import MEANINGS
 from evenhand.measures.verdicts import PASSES
 from evenhand.report.columns import COUNT, POINTS, Column, ratio_style, usual
-from evenhand.report.document import Block, Table, Text
+from evenhand.report.document import Block, Grid, Text
 from evenhand.report.layouts.groups import GROUP, Data, Listing, named, others, parts, quoted
 
 _WAYS = {
@@ -35,7 +35,7 @@ def selection(tables: list[Listing], target: float) -> Iterator[Block]:
         note += " A small group can fail, but is never the best group."
     if any(listing.table.reference != listing.best.group for listing in tables):
         note += " Ratios are to the named reference; verdicts compare with the best sizeable group."
-    yield Table("Selection by group", columns, parts(tables, heading=heading), note, complete=True)
+    yield Grid("Selection by group", columns, parts(tables, heading=heading), note, complete=True)
 
 
 def employment(tables: list[Listing]) -> Iterator[Block]:
@@ -43,7 +43,7 @@ def employment(tables: list[Listing]) -> Iterator[Block]:
     columns = [GROUP, Column("Parity difference, points", "parity_difference", POINTS)]
     columns += usual("below_four_fifths", *tests, "shortfall")
     note = "Each test stands alone; unlike the verdicts, it makes no allowance for the other comparisons."
-    yield Table("The four-fifths rule and tests of each gap", columns, others(tables), note)
+    yield Grid("The four-fifths rule and tests of each gap", columns, others(tables), note)
 
 
 def remedies(tables: list[Listing], target: float) -> Iterator[Block]:
@@ -64,7 +64,7 @@ def remedies(tables: list[Listing], target: float) -> Iterator[Block]:
     ways = [GROUP, *(Column(words.capitalize(), way, COUNT) for way, words in _WAYS.items())]
     name = f"The fewest decisions to change for a ratio of {target:g}, in three ways"
     note = "Each row stands alone. A swap changes two decisions. This sizes the gap; it is not advice."
-    yield Table(name, ways, parts(tables, counts, towards), note)
+    yield Grid(name, ways, parts(tables, counts, towards), note)
 
     lost = POINTS._replace(write=lambda value: f"{100 * value:z.2f}")
     cost = [GROUP, *(Column(f"Selections {key}", key, COUNT) for key in ("added", "removed"))]
@@ -74,7 +74,7 @@ def remedies(tables: list[Listing], target: float) -> Iterator[Block]:
         "Costs suppose that correct decisions are the ones changed, and that a decision without a "
         "label is correct."
     )
-    yield Table("The most that each way can cost", cost, parts(tables, costs, towards), note).tucked()
+    yield Grid("The most that each way can cost", cost, parts(tables, costs, towards), note).tucked()
 
 
 def strata(tables: list[Listing], target: float, columns: Sequence[str]) -> Iterator[Block]:
@@ -89,31 +89,31 @@ def strata(tables: list[Listing], target: float, columns: Sequence[str]) -> Iter
     pooled += usual("conditional_impact_ratio", target=target)
     pooled += usual("mantel_haenszel_odds_ratio", terminal=False)
     pooled += usual("mantel_haenszel_p", "breslow_day_p")
-    yield Table(f"Comparing people of the same {by}", pooled, others(tables))
+    yield Grid(f"Comparing people of the same {by}", pooled, others(tables))
 
     each = usual("name", "stratum", "n", "selected", "selection_rate", "impact_ratio", target=target)
-    yield Table(f"Each {by} by itself", each, parts(tables, within, lambda listing: listing.against)).tucked()
+    yield Grid(f"Each {by} by itself", each, parts(tables, within, lambda listing: listing.against)).tucked()
 
 
-def errors(tables: list[Listing]) -> Iterator[Table]:
+def errors(tables: list[Listing]) -> Iterator[Grid]:
     if not tables[0].labelled:
         return
     kinds = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
     counts = [GROUP, *(Column(words, key, COUNT) for key, words in kinds.items()), *usual("base_rate")]
-    yield Table("Decisions against labels", counts, parts(tables), terminal=False)
+    yield Grid("Decisions against labels", counts, parts(tables), terminal=False)
 
     rates = usual("name", "tpr", "fpr", "ppv") + usual("npv", "accuracy", terminal=False)
-    yield Table("Error rates", rates, parts(tables), "Positive means favourable.")
-    yield Table("The opposite rates", usual("name", "fnr", "tnr", "fdr", "for"), parts(tables)).tucked()
+    yield Grid("Error rates", rates, parts(tables), "Positive means favourable.")
+    yield Grid("The opposite rates", usual("name", "fnr", "tnr", "fdr", "for"), parts(tables)).tucked()
 
     gaps = usual("name", "equal_opportunity_difference", "predictive_equality_difference")
     gaps += usual("average_odds_difference", "equalized_odds_gap")
-    yield Table("Gaps in error rates, in percentage points", gaps, others(tables), terminal=False)
+    yield Grid("Gaps in error rates, in percentage points", gaps, others(tables), terminal=False)
 
     rest = usual("name", "predictive_parity_difference", "accuracy_equality_difference")
     rest += usual("treatment_equality_difference")
     note = "Gaps are in percentage points, apart from treatment equality."
-    yield Table("Gaps in how often decisions are right", rest, others(tables), note).tucked()
+    yield Grid("Gaps in how often decisions are right", rest, others(tables), note).tucked()
 
 
 def local_law(tables: list[Listing], target: float, score: ScoreSummary | None) -> Iterator[Block]:
@@ -129,7 +129,7 @@ def local_law(tables: list[Listing], target: float, score: ScoreSummary | None) 
         yield _categories(name, tables, ["scoring_rate"], target)
 
 
-def _categories(name: str, tables: list[Listing], keys: list[str], target: float) -> Table:
+def _categories(name: str, tables: list[Listing], keys: list[str], target: float) -> Grid:
     """One table of Local Law 144. The last of ``keys`` is its rate."""
 
     def law(listing: Listing) -> LocalLaw:
@@ -148,10 +148,10 @@ def _categories(name: str, tables: list[Listing], keys: list[str], target: float
 
     figures = [replace(column, interval=False) for column in usual(*keys, "impact_ratio", target=target)]
     columns = [Column("Category", "name"), Column("Applicants", "n", COUNT), *figures]
-    return Table(name, columns, parts(tables, rows, heading), terminal=False, complete=True)
+    return Grid(name, columns, parts(tables, rows, heading), terminal=False, complete=True)
 
 
-def undefined(tables: list[Listing]) -> Iterator[Table]:
+def undefined(tables: list[Listing]) -> Iterator[Grid]:
     """Why each n/a has no value. A rate's gap is named only where the rate itself has one."""
 
     def rows(listing: Listing) -> Iterator[Data]:
@@ -167,4 +167,4 @@ def undefined(tables: list[Listing]) -> Iterator[Table]:
 
     columns = [GROUP, Column("Has no value for", "what"), Column("Because", "why")]
     note = "A gap or a test that needs an undefined rate is undefined too."
-    yield Table("Why a figure is n/a", columns, parts(tables, rows), note).tucked()
+    yield Grid("Why a figure is n/a", columns, parts(tables, rows), note).tucked()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from evenhand.diagnostics import results
 from evenhand.report.columns import COUNT, PERCENT, YES_NO, Column
-from evenhand.report.document import Block, Document, Section, Table, Text
+from evenhand.report.document import Block, Document, Grid, Section, Text
 from evenhand.report.layouts.groups import PEOPLE, favourable
 
 ON_PATHS = (
@@ -67,17 +67,17 @@ def counterfactual_blocks(part: results.CounterfactualFlips) -> Iterator[Block]:
 def _flips(attributes: Mapping[str, results.Flips], heading: str, note: str = "") -> Iterator[Block]:
     changed = [Column("Changed", "changed", COUNT), Column("Share", "share", PERCENT)]
     totals = [{**flips, "name": name} for name, flips in attributes.items()]
-    yield Table(heading, [Column("Attribute", "name"), PEOPLE, *changed], totals, note)
+    yield Grid(heading, [Column("Attribute", "name"), PEOPLE, *changed], totals, note)
     directions = [Column("Gained", "gained", COUNT), Column("Lost", "lost", COUNT)]
     moves = {
         name: [{**move, "name": f"{move.origin} to {move.to}"} for move in flips.moves]
         for name, flips in attributes.items()
         if flips.changed
     }
-    yield Table("Who gains and who loses", [Column("Change", "name"), PEOPLE, *directions], moves)
+    yield Grid("Who gains and who loses", [Column("Change", "name"), PEOPLE, *directions], moves)
 
 
-def path_table(attributes: Mapping[str, results.AttributePaths], outcome: str) -> Table:
+def path_table(attributes: Mapping[str, results.AttributePaths], outcome: str) -> Grid:
     kinds = [Column("Unresolved", "unresolved", YES_NO), Column("By a proxy", "proxy", YES_NO)]
     paths = {
         f"From {name}: {entry.count:,} in all, {entry.unresolved:,} unresolved": [
@@ -85,4 +85,4 @@ def path_table(attributes: Mapping[str, results.AttributePaths], outcome: str) -
         ]
         for name, entry in attributes.items()
     }
-    return Table(f"Paths to {outcome}", [Column("Path", "name"), *kinds], paths)
+    return Grid(f"Paths to {outcome}", [Column("Path", "name"), *kinds], paths)

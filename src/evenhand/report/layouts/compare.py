@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from evenhand.measures.goal import LIKELY
 from evenhand.report import charts
 from evenhand.report.columns import DECIMAL, Cell, Column, usual
-from evenhand.report.document import Document, Plot, Section, Table
+from evenhand.report.document import Document, Grid, Plot, Section
 from evenhand.report.layouts import holdout
 from evenhand.report.layouts.groups import Data, marks
 
@@ -59,28 +59,28 @@ def _row(method: MethodSummary, result: CompareResult) -> Data:
     return row
 
 
-def _tables(methods: list[MethodSummary], result: CompareResult) -> Iterator[Table]:
+def _tables(methods: list[MethodSummary], result: CompareResult) -> Iterator[Grid]:
     rows = [_row(method, result) for method in methods]
     main = usual("method", "accuracy", "worst_ratio", target=result.target)
     main += [*usual("meets_target", "blind", "frontier"), Column("Seconds to fit", "seconds", DECIMAL)]
     note = "Figures are means over the splits, ± their standard deviation."
     note += " The baselines come first; the one with attributes also sees the sensitive columns."
-    yield Table(f"Each method over {result.repeats} splits", main, rows, note)
+    yield Grid(f"Each method over {result.repeats} splits", main, rows, note)
 
     failures = [method for method in result.methods if method.error]
-    yield Table("Methods that failed", [*usual("method"), Column("Why", "error")], failures)
+    yield Grid("Methods that failed", [*usual("method"), Column("Why", "error")], failures)
 
     more = usual("method", "approved", "balanced_accuracy", "f1", "consistency", "chance")
-    yield Table("Other measures of each method", more, rows, terminal=False)
+    yield Grid("Other measures of each method", more, rows, terminal=False)
 
     gaps = usual("method") + holdout.pair_columns(result.target)
-    yield Table(f"{holdout.pair_name(result.pair)}, by method", gaps, rows, "Gaps are in percentage points.")
+    yield Grid(f"{holdout.pair_name(result.pair)}, by method", gaps, rows, "Gaps are in percentage points.")
 
     remarks = []
     for method in methods:
         own = [] if method.uses_learner else ["Trains a model of its own, not the shared learner."]
         remarks += [{"method": method.method, "remark": text} for text in [*own, *method.notes]]
-    yield Table("Remarks on the methods", usual("method", "remark"), remarks, terminal=False)
+    yield Grid("Remarks on the methods", usual("method", "remark"), remarks, terminal=False)
 
 
 def _plots(methods: list[MethodSummary], result: CompareResult) -> Iterator[Plot]:

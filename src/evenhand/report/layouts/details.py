@@ -8,7 +8,7 @@ from typing import Any
 from evenhand.groups import group_label
 from evenhand.report import charts
 from evenhand.report.columns import CHANCE, COUNT, NUMBER, PERCENT, YES_NO, Column, header, ratio_style, usual
-from evenhand.report.document import Block, Plot, Table, Text
+from evenhand.report.document import Block, Grid, Plot, Text
 from evenhand.report.layouts.groups import GROUP, PEOPLE, Data, named
 
 _WHOLE_PERCENT = PERCENT._replace(write="{:.0%}".format)
@@ -56,14 +56,14 @@ def _parity(details: Data) -> Iterator[Block]:
     checked = [Column("Rows", "name"), Column("People", "rows", COUNT)]
     checked += usual("worst_ratio", "verdict", target=target)
     checked.append(Column("Refutes the estimate", "refuted", YES_NO))
-    yield Table("The method's own check", checked, [{"name": "Kept out of its training", **details["check"]}])
+    yield Grid("The method's own check", checked, [{"name": "Kept out of its training", **details["check"]}])
 
     moved = [GROUP, PEOPLE, *(Column(f"Rate {words}", key, PERCENT) for key, words in sides.items())]
     moved += [Column("Share who gain", "gained", PERCENT), Column("Share who lose", "lost", PERCENT)]
-    yield Table("Who gains and who loses", moved, changes, f"{caption} Shares are of the whole group.")
+    yield Grid("Who gains and who loses", moved, changes, f"{caption} Shares are of the whole group.")
 
     path = usual("worst_ratio", "accuracy", "approved", "chosen", target=target)
-    yield Table("The frontier in figures", path, points).tucked()
+    yield Grid("The frontier in figures", path, points).tucked()
 
 
 def _promise(details: Data) -> str:
@@ -99,14 +99,14 @@ def _coscfair(details: Data) -> Iterator[Block]:
     before, after = (sum(cell[side] for cell in cells) for side in ("before", "after"))
     growth = f"went from {before:,} training rows to {after:,}"
     yield Text(f"COSCFair found {count} and, by oversampling within them, {growth}.")
-    yield Table("Each number of clusters tried", usual("clusters", *_SCORES, "chosen"), tried).tucked()
+    yield Grid("Each number of clusters tried", usual("clusters", *_SCORES, "chosen"), tried).tucked()
 
     clusters: dict[str, list[Data]] = {}
     for cell in cells:
         label = "favourable label" if cell["favourable"] else "unfavourable label"
         clusters.setdefault(f"Cluster {cell['cluster']}", []).append(named(cell, label))
     sizes = [GROUP, Column("Rows before", "before", COUNT), Column("Rows after", "after", COUNT)]
-    yield Table("Each cluster's cells before and after", sizes, clusters).tucked()
+    yield Grid("Each cluster's cells before and after", sizes, clusters).tucked()
 
 
 def _choice(ax: Any, tried: list[Data]) -> None:
@@ -141,10 +141,10 @@ def _plain(details: Data) -> Iterator[Block]:
     """Any other method: a table for each list of subgroups, and one for everything else."""
     listed = {key: value for key, value in details.items() if _lists_groups(value)}
     rest = [{"name": header(key), "value": _words(details[key])} for key in details if key not in listed]
-    yield Table("What the method found", [Column("Figure", "name"), Column("Value", "value")], rest)
+    yield Grid("What the method found", [Column("Figure", "name"), Column("Value", "value")], rest)
     for key, records in listed.items():
         columns = [Column(header(name), name, NUMBER) for name in records[0] if name != "group"]
-        yield Table(header(key), [GROUP, *columns], [named(record) for record in records])
+        yield Grid(header(key), [GROUP, *columns], [named(record) for record in records])
 
 
 def _lists_groups(value: Any) -> bool:

@@ -11,7 +11,7 @@ from evenhand.groups import group_label
 from evenhand.report import charts
 from evenhand.report.charts import MOST_PAIRS, Mark, Row
 from evenhand.report.columns import COUNT, DECIMAL, FINE, P_VALUE, PERCENT, POINTS, Column
-from evenhand.report.document import Block, Document, Plot, Section, Table, Text
+from evenhand.report.document import Block, Document, Grid, Plot, Section, Text
 from evenhand.report.layouts import causes
 from evenhand.report.layouts.groups import GROUP, PEOPLE, favourable, marks, named
 
@@ -76,7 +76,7 @@ def _subgroups(part: results.HiddenSubgroups) -> Iterator[Block]:
             name = "subgroups" if found[0] is part.findings[0] else f"subgroups_{measure}"
             draw = partial(charts.intervals, rows=rows, label="Rate in the unseen rows")
             note = "Peers meet the same conditions but are outside the sensitive group."
-            yield Table(heading, columns, found, note)
+            yield Grid(heading, columns, found, note)
             yield Plot(name, heading, draw)
 
 
@@ -98,14 +98,14 @@ def _proxies(attributes: Sequence[results.AttributeProxies]) -> Iterator[Block]:
     ]
     columns = [GROUP, Column("AUC", "area", DECIMAL), Column("Balanced error", "error", PERCENT)]
     heading = "How well the other columns predict each group"
-    yield Table(heading, [*columns, Column("Main proxy", "top")], groups)
+    yield Grid(heading, [*columns, Column("Main proxy", "top")], groups)
     figures = [Column("AUC alone", "alone", DECIMAL), Column("Lost if shuffled", "loss", FINE)]
     for entry in (entry for entry in attributes if entry.features):
         heading = f"What gives away {entry.attribute} = {entry.group}"
         shown = entry.features[:_MOST_PROXIES]
         rows = [Row(proxy.column, [Mark(proxy.auc)], f"{proxy.auc:.2f}") for proxy in shown]
         draw = partial(charts.intervals, rows=rows, label="AUC alone", style=DECIMAL, target=(0.5, "chance"))
-        yield Table(heading, [Column("Column", "column"), *figures], [{**p, "alone": p.auc} for p in shown])
+        yield Grid(heading, [Column("Column", "column"), *figures], [{**p, "alone": p.auc} for p in shown])
         yield Plot(f"proxies_{entry.attribute}", heading, draw)
 
 
@@ -120,17 +120,17 @@ def _data(part: results.Balance) -> Iterator[Block]:
         ]
     heading = f"Subgroups and their {part.outcome}s" if part.outcome else "Subgroups"
     thin = f"A thin subgroup has fewer than {THIN} rows." if any(cell.thin for cell in part.cells) else ""
-    yield Table(heading, columns, [named(cell, _lack(cell)) for cell in part.cells], thin)
+    yield Grid(heading, columns, [named(cell, _lack(cell)) for cell in part.cells], thin)
     if part.empty:
         more = part.empty_count - len(part.empty)
         rest = f"; and {more:,} more" if more else ""
         yield Text(f"Nobody is in: {'; '.join(map(group_label, part.empty))}{rest}.")
     figures = [Column("Nats", "index", FINE), Column("Normalised", "normalised", FINE)]
     indexes = [{**entry, "name": " × ".join(entry.by)} for entry in part.prejudice]
-    yield Table("Prejudice index", [Column("Attribute", "name"), *figures], indexes)
+    yield Grid("Prejudice index", [Column("Attribute", "name"), *figures], indexes)
     columns = [Column("Group", "group"), PEOPLE, Column("Blank", "rate", PERCENT)]
     blanks = {f"{entry.column}, by {entry.attribute}": entry.groups for entry in part.missing}
-    missing = Table("Blanks by group", columns, blanks)
+    missing = Grid("Blanks by group", columns, blanks)
     yield missing if len(blanks) <= 6 else missing.tucked()
 
 
@@ -147,7 +147,7 @@ def _individuals(part: results.Individuals) -> Iterator[Block]:
     columns += [Column("Distance", "distance", FINE), Column("Difference", "gap", FINE)]
     pairs = [{**pair, "better": f"row {pair.rows[0]}", "worse": f"row {pair.rows[1]}"} for pair in part.pairs]
     yield Text(f"{measure}: {part.consistency:.3f}{sampled}.")
-    yield Table(f"Neighbours whose {part.pairs_by}s differ by most beyond their distance", columns, pairs)
+    yield Grid(f"Neighbours whose {part.pairs_by}s differ by most beyond their distance", columns, pairs)
 
 
 def _causes(part: results.Causes) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from evenhand.explaining.explanation import Change, Decided, Explanation
 from evenhand.explaining.reasons import stated
 from evenhand.report import charts
 from evenhand.report.columns import FINE, Column
-from evenhand.report.document import Block, Document, Plot, Section, Table
+from evenhand.report.document import Block, Document, Grid, Plot, Section
 from evenhand.report.layouts.groups import favourable
 
 _METHODS = {
@@ -54,7 +54,7 @@ def _one(result: Explanation) -> list[Block]:
     top = row.factors[: charts.MOST_ROWS]
     names = [stated(factor.column, factor.value) for factor in top]
     draw = partial(charts.bars, names=names, values=[f.contribution for f in top], label=label, style=FINE)
-    return [Table(heading, columns, factors, _METHODS[result.method]), Plot("reasons", heading, draw)]
+    return [Grid(heading, columns, factors, _METHODS[result.method]), Plot("reasons", heading, draw)]
 
 
 def _many(result: Explanation) -> list[Block]:
@@ -67,11 +67,11 @@ def _many(result: Explanation) -> list[Block]:
         {"row": number, **rows.decided(score), "reasons": "; ".join(reasons)}
         for number, score, reasons in zip(rows.numbers, rows.scores, rows.reasons, strict=True)
     ]
-    table = Table("Each decision", [*columns, Column("Main reasons", "reasons")], decisions)
+    table = Grid("Each decision", [*columns, Column("Main reasons", "reasons")], decisions)
     return [Plot("reasons", "What the decisions rest on", draw), table]
 
 
-def _changes(other: Decided, changes: Sequence[Change], name: str, header: str) -> Table:
+def _changes(other: Decided, changes: Sequence[Change], name: str, header: str) -> Grid:
     columns = [Column("Column", "column"), Column("This row", "from"), Column(header, "to")]
     rows = [{**change, "from": _shown(change.origin), "to": _shown(change.to)} for change in changes]
-    return Table(f"{name} gets {other.decision}, with a score of {other.score:.3f}", columns, rows)
+    return Grid(f"{name} gets {other.decision}, with a score of {other.score:.3f}", columns, rows)

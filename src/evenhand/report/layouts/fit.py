@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from evenhand.report.columns import PERCENT, Column, ratio_style, usual
-from evenhand.report.document import Document, Plot, Section, Table
+from evenhand.report.document import Document, Grid, Plot, Section
 from evenhand.report.layouts import details, holdout
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def layout(result: FitResult) -> Document:
     return holdout.document("A model and its baseline", result, sections)
 
 
-def _candidates(result: FitResult) -> Table:
+def _candidates(result: FitResult) -> Grid:
     rows = []
     for each in result.candidates:
         tested = {"test_accuracy": each.holdout.accuracy, "test_worst_ratio": each.holdout.worst_ratio}
@@ -39,4 +39,4 @@ def _candidates(result: FitResult) -> Table:
         Column("Test worst ratio", "test_worst_ratio", ratio_style(result.target)),
     ]
     note = "The choice used only the out-of-fold figures, from the training rows."
-    return Table("The candidates", columns, rows, note)
+    return Grid("The candidates", columns, rows, note)

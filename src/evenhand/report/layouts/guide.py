@@ -2,12 +2,12 @@
 
 from evenhand.diagnostics.guidance import TO_RUN, Guidance
 from evenhand.report.columns import Column
-from evenhand.report.document import Document, Section, Table, Text
+from evenhand.report.document import Document, Grid, Section, Text
 from evenhand.report.layouts.groups import favourable, quoted
 
 
 def layout(result: Guidance) -> Document:
-    others = Table("Also look at", [Column("Measure", "title"), Column("Meaning", "text")], result.also)
+    others = Grid("Also look at", [Column("Measure", "title"), Column("Meaning", "text")], result.also)
     return Document(
         "Which measure, and which method",
         favourable(result.favourable),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from evenhand.report.columns import COUNT, PERCENT, VERDICT, Column, ratio_style, usual
-from evenhand.report.document import Block, Document, Plot, Section, Table, Text
+from evenhand.report.document import Block, Document, Grid, Plot, Section, Text
 from evenhand.report.layouts import audit, audit_tables
 from evenhand.report.layouts.details import before_and_after
 from evenhand.report.layouts.groups import Data, Listing, favourable, parts, provenance, quoted
@@ -33,7 +33,7 @@ def document(name: str, result: ModelResult, sections: list[Section], *method: s
     tables = _listings(result.holdout.model)
     errors = [table.tucked() for table in (*audit_tables.errors(tables), *audit_tables.undefined(tables))]
     columns: list[Block] = [
-        Table("Columns left out", [Column("Column", "column"), Column("Because", "reason")], result.left_out),
+        Grid("Columns left out", [Column("Column", "column"), Column("Because", "reason")], result.left_out),
         Text(f"Sensitive: {', '.join(result.sensitive)}.", terminal=False),
         Text(f"Features: {', '.join(map(str, result.features)) or 'none'}.", terminal=False),
     ]
@@ -75,14 +75,14 @@ def pair_name(pair: Data) -> str:
     return f"{quoted(pair['group'])} against {quoted(pair['other'])}"
 
 
-def overall(result: ModelResult) -> Iterator[Table]:
+def overall(result: ModelResult) -> Iterator[Grid]:
     names = ["Baseline", f"Model ({result.method})"]
     rows = [{**side, "name": name} for name, side in zip(names, _sides(result).values(), strict=True)]
     main = [_SIDE, *usual("accuracy", "approved", "worst_ratio", "verdict", target=result.target)]
     note = f"Trained on {result.rows.train:,} rows; the learner is {result.learner}. {_BLIND[result.blind]}"
-    yield Table(f"On the {result.rows.test:,} test rows", main, rows, note)
+    yield Grid(f"On the {result.rows.test:,} test rows", main, rows, note)
     more = [_SIDE, *usual("balanced_accuracy", "f1", "consistency")]
-    yield Table("Other measures of the decisions", more, rows)
+    yield Grid("Other measures of the decisions", more, rows)
 
 
 def _side_by_side(result: ModelResult) -> Iterator[Listing]:
@@ -102,7 +102,7 @@ def rates_plot(result: ModelResult) -> Plot:
     return before_and_after("rates", f"Before and after, by {last.title}", last.rows, legend, caption)
 
 
-def subgroups(result: ModelResult) -> Iterator[Table]:
+def subgroups(result: ModelResult) -> Iterator[Grid]:
     rates = usual("name", "n")
     ratios = usual("name")
     for side in _sides(result):
@@ -111,20 +111,20 @@ def subgroups(result: ModelResult) -> Iterator[Table]:
         ratios.append(Column(f"{side} ratio", f"{side} impact_ratio", ratio_style(result.target)))
         ratios.append(Column(f"{side} verdict", f"{side} verdict", VERDICT))
     groups = parts(list(_side_by_side(result)))
-    yield Table("Selection rates on the test rows", rates, groups, "Ranges are 95% intervals.", complete=True)
+    yield Grid("Selection rates on the test rows", rates, groups, "Ranges are 95% intervals.", complete=True)
     note = "Each side's ratios are to its own best sizeable group."
-    yield Table("Ratios and verdicts on the test rows", ratios, groups, note)
+    yield Grid("Ratios and verdicts on the test rows", ratios, groups, note)
 
 
-def pairs(result: ModelResult) -> Iterator[Table]:
+def pairs(result: ModelResult) -> Iterator[Grid]:
     columns = pair_columns(result.target)
     sides = _sides(result).items()
     points = "Gaps are in percentage points."
     extreme = [{**side, "name": name} for name, side in sides]
     note = f"These sizeable subgroups have the lowest and the highest share of favourable labels. {points}"
-    yield Table(pair_name(result.pair), [_SIDE, *columns], extreme, note)
+    yield Grid(pair_name(result.pair), [_SIDE, *columns], extreme, note)
 
     every = {name: [{**pair, "name": pair_name(pair)} for pair in side.pairs or ()] for name, side in sides}
     note = "The one with the lower share of favourable labels comes first. Of many, the largest are paired."
     columns.insert(0, Column("Pair", "name"))
-    yield Table("Every pair of subgroups", columns, every, f"{note} {points}").tucked()
+    yield Grid("Every pair of subgroups", columns, every, f"{note} {points}").tucked()
