@@ -202,7 +202,6 @@ class FairClassifier(_ScikitLearnClassifier):
         self.favorable_ = predictor.favorable
         self.subgroups_ = predictor.subgroups
         self.required_columns_ = predictor.required_columns
-        self.numeric_columns_ = predictor.numeric_columns
         self.n_features_in_ = len(predictor.columns)
         if predictor.named:
             self.feature_names_in_ = np.array(predictor.columns, dtype=object)

@@ -53,7 +53,7 @@ def cell_codes(features: list[Binned], rows: Rows) -> np.ndarray:
     return np.ravel_multi_index([feature.bins(rows) for feature in features], (BINS + 1,) * len(features))
 
 
-class Grid(Part):
+class CellGrid(Part):
     """The subgroups and the combinations of bins, or cells, that a mapping covers."""
 
     groups: np.ndarray
@@ -85,7 +85,7 @@ class Grid(Part):
 class CellMap(Part):
     """Moves each row to its likeliest new cell or, with a seed, to one drawn by lot."""
 
-    grid: Grid
+    grid: CellGrid
     chances: np.ndarray  #: by subgroup, cell and new cell
     seed: int | None = None
 

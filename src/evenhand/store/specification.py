@@ -59,7 +59,7 @@ PARTS: dict[str, tuple[type, str]] = {
     "input-map": (input_maps.InputMap, "node transform"),
     "quantile-map": (input_maps.QuantileMap, "groups quantiles shared level"),
     "cell-map": (input_maps.CellMap, "grid chances seed"),
-    "grid": (input_maps.Grid, "groups features cells"),
+    "grid": (input_maps.CellGrid, "groups features cells"),
     "binned-feature": (input_maps.Binned, "position ranks edges typical"),
 }
 

@@ -13,7 +13,7 @@ from evenhand.methods.before.preprocessor import Preprocessor
 from evenhand.methods.randomised import both_rules
 from evenhand.methods.sampling import sample
 from evenhand.methods.settings import Limits, Range, classifier
-from evenhand.predictor.input_maps import CellMap, Grid, cell_codes
+from evenhand.predictor.input_maps import CellGrid, CellMap, cell_codes
 from evenhand.predictor.lottery import pick
 from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows
@@ -96,8 +96,8 @@ class OptimizedPreprocessingClassifier(Preprocessor):
             )
 
     @property
-    def _grid(self) -> Grid:
-        return Grid(self.groups_, self.binned_, self.cells_)
+    def _grid(self) -> CellGrid:
+        return CellGrid(self.groups_, self.binned_, self.cells_)
 
     def _change(self, rows: Rows, rng: np.random.Generator) -> Rows:
         inside, source = self._grid.sources(rows)
@@ -115,7 +115,7 @@ class OptimizedPreprocessingClassifier(Preprocessor):
         return {"features": names, "cells": len(self.cells_), **self.rules_}
 
 
-def _steps(grid: Grid) -> np.ndarray:
+def _steps(grid: CellGrid) -> np.ndarray:
     """The bins moved between any two cells. Only one feature may change, and a gap stays a gap."""
     gap = grid.bins == np.array([[len(feature.typical)] for feature in grid.features])
     moved = np.abs(grid.bins[:, :, None] - grid.bins[:, None, :])
