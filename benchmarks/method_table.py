@@ -10,7 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import evenhand as eh
-from evenhand.methods.chance import expected_tally, summary
+from evenhand.methods.randomised import expected_tally, summary
 from evenhand.methods.registry import METHODS, make_method, method_class
 from evenhand.predictor.rows import hold_out
 

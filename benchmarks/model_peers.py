@@ -85,7 +85,7 @@ def parity(name, X, y, sensitive, count, bounds):
     for who, runs in found.items():
         ratio, accuracy, taken = np.mean(runs, axis=0)
         row(f"{name}, {count} splits", who, ratio, f"{accuracy:.4f}", f"{taken:.3g}")
-    booster = model.model_.booster
+    booster = lightgbm.Booster(model_str=model.predictor_.root.text)
     shape = {"n_estimators": booster.num_trees(), "num_leaves": 2 * settings(len(train))["num_leaves"] + 1}
     plain = lightgbm.LGBMClassifier(verbosity=-1, **shape).fit(coded, y)
     slower = seconds(lambda: model.predict(X)) / seconds(lambda: plain.predict(coded))

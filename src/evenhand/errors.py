@@ -1,7 +1,5 @@
 """The error and the warning that evenhand raises, and the wording they share."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable
 

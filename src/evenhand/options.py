@@ -3,8 +3,6 @@
 A message is written once, with ``option`` marking both spellings. ``InputError`` keeps the two apart.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """Independent jobs side by side, through joblib."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 

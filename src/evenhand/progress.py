@@ -1,7 +1,5 @@
 """How long work reports its progress. Nothing is shown unless a caller listens."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar

@@ -163,7 +163,7 @@ class Decider:
         decisions = pa.array(self.predictor.classes.tolist()).take(self.predictor.class_positions(scores))
         columns = {"decision": decisions, "score": pa.array(scores)}
         if self.reasons:
-            from evenhand.explaining import main_reasons
+            from evenhand.explaining.reasons import main_reasons
 
             found = main_reasons(self.predictor, features, n_jobs=self.n_jobs)
             columns.update({name: pa.array(found[name], pa.string(), from_pandas=True) for name in found})

@@ -136,4 +136,4 @@ def test_joblib_on_a_dask_cluster_gives_the_local_results(cluster):
     ):
         assert work(-1) == local
     names = " ".join(str(task["key"]) for task in stream.data)
-    assert "run_trial" in names and "fit_cluster" in names
+    assert "_trial" in names and "fit_cluster" in names

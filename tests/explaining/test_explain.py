@@ -1,6 +1,7 @@
 import json
 import pickle
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,7 +52,9 @@ def test_exact_contributions_add_up_to_the_log_odds_and_average_to_nothing(loans
 
 def test_boosting_contributions_are_lightgbms_own(loans):
     model = fitted(loans)
-    expected = model.model_.booster.predict(model.encode(loans[0]).features, pred_contrib=True)
+    expected = lightgbm.Booster(model_str=model.predictor_.root.text).predict(
+        model.encode(loans[0]).features, pred_contrib=True
+    )
     assert np.allclose(eh.explain(model, loans[0]).contributions, expected[:, :-1], rtol=0, atol=1e-10)
 
 

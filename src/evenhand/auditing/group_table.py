@@ -1,7 +1,5 @@
 """One table of an audit: every figure for the groups of one attribute, or of their intersection."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """An audit table's measures of a score: scoring rate, AUC, balance, calibration and other cut-offs."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any

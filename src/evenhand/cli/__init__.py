@@ -1,7 +1,5 @@
 """The command line. Each command is the ``command`` of the module with its name, loaded when called."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import importlib

@@ -1,7 +1,5 @@
 """What every command does with its verb: check the outputs, call it, and show the result."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

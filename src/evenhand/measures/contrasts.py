@@ -1,7 +1,5 @@
 """Every measure that compares one group with another. Gaps are the group minus its reference."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Each measure's name in words and its plain meaning. "Positive" is always the favourable outcome."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

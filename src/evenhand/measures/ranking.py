@@ -1,7 +1,5 @@
 """Measures of a score, from sums over bins of it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from evenhand.measures.intervals import Estimate, Share, around, divide

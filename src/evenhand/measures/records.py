@@ -1,7 +1,5 @@
 """Columns of figures to the records of the JSON result."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

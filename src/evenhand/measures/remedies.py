@@ -1,7 +1,5 @@
 """The fewest decisions that must change to reach a target ratio (Hattatoğlu 2021, section 3.2)."""
 
-from __future__ import annotations
-
 import math
 from fractions import Fraction
 from typing import Any

@@ -1,7 +1,5 @@
 """Tests of the gap between two selection rates."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Comparisons within strata: conditional statistical parity, Mantel-Haenszel and Breslow-Day."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

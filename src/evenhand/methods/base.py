@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from evenhand.errors import EvenhandWarning, InputError, require_choice
 from evenhand.groups import Subgroups
 from evenhand.measures.goal import NAMES, Goal, pursued, spelling
-from evenhand.methods.learners import Boosting, Learner
+from evenhand.methods.learners import Learner
 from evenhand.methods.settings import Limits, Range, classifier
 from evenhand.methods.subgroups import measurable
 from evenhand.options import option
@@ -388,12 +388,6 @@ class LearnerClassifier(FairClassifier):
             raise InputError(
                 f"The method {self.about.name!r} trains its learner, so it cannot take a fitted one."
             )
-
-    @property
-    def model_(self) -> Boosting:
-        """The root of a boosted model, with LightGBM's own view of it."""
-        root: Any = self.predictor_.root
-        return Boosting(root.text)
 
     def _learner(self) -> Learner:
         estimator = self.default_learner if self.estimator is None else self.estimator

@@ -1,7 +1,5 @@
 """What callers pass as ``X``, ``y`` and ``sample_weight``, checked and put in one form."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import narwhals as nw

@@ -1,7 +1,5 @@
 """What a caller asked for. Each verb has a frozen request, which also gives the command that repeats it."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 import shlex

@@ -1,7 +1,5 @@
 """Columns that should not be features: identifiers, dates, and anything that gives the label away."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

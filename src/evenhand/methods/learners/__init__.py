@@ -7,15 +7,13 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from evenhand.errors import InputError, require_choice
-from evenhand.methods.learners.boosting import Boosting, Growing, is_large
+from evenhand.methods.learners.boosting import Growing, is_large
 from evenhand.methods.learners.crossing import Scored, cross_fit, three_folds
 from evenhand.methods.learners.estimator import fit_estimator, prefit, weight_argument
 from evenhand.methods.learners.forest import fit_forest
 from evenhand.methods.learners.logistic import fit_logistic
 from evenhand.predictor.nodes import Constant, Node
 from evenhand.predictor.rows import Rows, stratified_order
-
-__all__ = ["LEARNERS", "Boosting", "Learner"]
 
 LEARNERS = ("logistic", "forest", "boosting")
 

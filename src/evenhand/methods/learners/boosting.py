@@ -1,7 +1,6 @@
 """Gradient boosting by LightGBM."""
 
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -21,21 +20,6 @@ def settings(size: int) -> dict[str, Any]:
 def is_large(rows: Rows) -> bool:
     """Whether one fit has enough work to share among threads, which spin while they wait for each other."""
     return rows.features.size >= 3_000_000
-
-
-class Boosting(BoostedTrees):
-    """Trees for a caller who also wants LightGBM's own view of them."""
-
-    @classmethod
-    def fit(cls, rows: Rows, seed: int = 0, **overrides: Any) -> Self:
-        """Train. ``overrides`` are LightGBM's own settings."""
-        return cls(Growing(rows, seed, **overrides).model().text)
-
-    @cached_property
-    def booster(self) -> Any:
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self.text)
 
 
 class Growing:
