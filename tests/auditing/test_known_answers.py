@@ -207,7 +207,7 @@ def test_too_many_groups_are_refused():
 
 def test_an_id_in_a_huge_file_is_refused_before_counting(tmp_path, monkeypatch):
     pd.DataFrame({"id": range(2_100_000), "hired": 1}).to_parquet(tmp_path / "huge.parquet")
-    monkeypatch.delattr("evenhand.auditing.aggregate.Aggregation.counts")
+    monkeypatch.delattr("evenhand.preparing.aggregate.Aggregation.counts")
     with pytest.raises(eh.InputError, match="5,000 groups"):
         eh.audit(tmp_path / "huge.parquet", "id", "hired=1")
 

@@ -112,7 +112,8 @@ def load(name: str, *, balanced: bool = False, random_state: int = 0) -> Dataset
     y = pd.Series(sides, name="favourable")
     if balanced:
         kept = y.groupby(y).sample(y.value_counts().min(), random_state=random_state).index.sort_values()
-        frame, y = frame.loc[kept].reset_index(drop=True), y.loc[kept].reset_index(drop=True)
+        frame = frame.loc[kept].reset_index(drop=True)
+        y = y.loc[kept].reset_index(drop=True)
     X = frame.drop(columns=split.rule.column)
     privileged = dict(source.privileged)
     return Dataset(

@@ -78,7 +78,8 @@ class Request:
         options = self.options() | _changed(self.reading)
         if not all(map(_is_typable, options.values())):
             return None
-        said = [word for name, value in options.items() for word in words(name, value)]
+        names = sorted(options, key=lambda name: not name.startswith("method"))  # what to run comes first
+        said = [word for name in names for word in words(name, options[name])]
         source = self.source_words()
         said = said + source if source[0] == "--dataset" else source + said
         return shlex.join(["evenhand", self.verb, *said])

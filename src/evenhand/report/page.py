@@ -25,7 +25,8 @@ def write(document: Document, path: Path) -> None:
 def framed(document: Document) -> str:
     """It has no list of contents, whose links would load the notebook's own address into the frame."""
     look = "width:100%;height:720px;border:1px solid #c5ccd5;resize:vertical"
-    title, page = escape(visible(document.title)), escape(render(document, contents=False))
+    title = escape(visible(document.title))
+    page = escape(render(document, contents=False))
     return f'<iframe title="{title}" sandbox="allow-scripts" style="{look}" srcdoc="{page}"></iframe>'
 
 
