@@ -233,3 +233,10 @@ def test_the_last_line_may_be_the_end_of_a_quoted_cell(saved):
 
 def test_a_rare_first_value_in_a_lone_column_is_data(saved):
     assert len(as_frame(saved("role\npilot\n" + "clerk\ndriver\n" * 20))) == 41
+
+
+@pytest.mark.parametrize("form", ["£{}", "£ {}", "¥{}", "{} €"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_money_is_money_in_a_file_with_no_accent(saved, form, encoding):
+    text = "name,pay\n" + "".join(f"p{i},{form.format(100 + i)}\n" for i in range(30))
+    assert as_frame(saved(text, encoding=encoding))["pay"].tolist() == list(range(100, 130))

@@ -10,7 +10,8 @@ from evenhand.tables.options import MAX_LINE_BYTES
 
 _TOP_BYTES = 2_000
 _SAMPLE_LINES = 1_000
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_WORD = rb"[@-\xff]{2,}|[@-~\xc0-\xff]"  # a lone sign such as £ is no word, and would pass for a Polish Ł
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # The usual ones only: among all that chardet knows, a few Western accents often pass for something else.
 _CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "cp949", "gb18030")
 
@@ -36,14 +37,21 @@ def sample_bytes(name: str, path: Path) -> tuple[bytes, bool]:
             has_nul = has_nul or b"\0" in chunk
         file.seek(0)
         top = file.read(_TOP_BYTES).splitlines()[:-1] if lines else []
-    words = dict.fromkeys(re.findall(rb"[@-\xff]+", b" ".join(top + lines)))
+    words = dict.fromkeys(re.findall(_WORD, b" ".join(top + lines)))
     return b"".join(word + b" " for word in words), has_nul
 
 
 def detect_encoding(name: str, sample: bytes) -> str:
+    """If the words are all ASCII, the signs between them are taken as those of its superset, Windows-1252."""
     import chardet
 
-    found = chardet.detect(sample, include_encodings=_UNICODE + _CODE_PAGES, no_match_encoding=None)
+    found = chardet.detect(
+        sample,
+        include_encodings=_UNICODE + _CODE_PAGES,
+        prefer_superset=True,
+        max_bytes=len(sample),
+        no_match_encoding=None,
+    )
     if not found["encoding"]:
         raise InputError(f"{name} is not text in a known encoding. If it is text, give {option('encoding')}.")
     return found["encoding"]
