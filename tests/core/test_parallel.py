@@ -6,22 +6,23 @@ import pytest
 from samples import SENSITIVE, applicants
 
 import evenhand as eh
-from evenhand.parallel import in_parallel
+from evenhand.parallel import in_parallel, on_threads
 
 
-def test_jobs_run_at_once_and_keep_their_order():
+@pytest.mark.parametrize("run", [in_parallel, on_threads])
+def test_jobs_run_at_once_and_keep_their_order(run):
     meeting = threading.Barrier(2, timeout=10)
 
     def work(item):
         meeting.wait()
         return item
 
-    assert in_parallel(work, "abcd", "", 2) == list("abcd")
+    assert list(run(work, "abcd", "", 2)) == list("abcd")
 
 
 def test_a_jobs_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        in_parallel(lambda item: 1 / item, [1, 0, 2], "", 2)
+        list(on_threads(lambda item: 1 / item, [1, 0, 2], "", 2))
 
 
 def test_results_depend_neither_on_n_jobs_nor_on_other_threads():

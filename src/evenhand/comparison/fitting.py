@@ -15,7 +15,7 @@ from evenhand.errors import InputError, require_choice, require_share
 from evenhand.measures.goal import Goal
 from evenhand.methods.registry import METHODS, method_class, settings_of
 from evenhand.options import option
-from evenhand.parallel import in_parallel
+from evenhand.parallel import on_threads
 from evenhand.predictor.rows import folds
 from evenhand.progress import track
 from evenhand.tables import ReadOptions
@@ -168,7 +168,7 @@ def _out_of_fold(train: Task, settings: dict[str, Any], rng: np.random.Generator
 
     decisions = {method: np.empty(len(rows), dtype=bool) for method in AUTO_METHODS}
     for (method, held), decided in zip(
-        jobs, in_parallel(decide, jobs, "Choosing a method", across), strict=True
+        jobs, on_threads(decide, jobs, "Choosing a method", across), strict=True
     ):
         decisions[method][held] = decided
     return list(contenders(rows, {method: rows.tally(made) for method, made in decisions.items()}).values())

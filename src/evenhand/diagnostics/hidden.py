@@ -12,7 +12,7 @@ from evenhand.diagnostics.study import Study
 from evenhand.measures.intervals import Share, critical, difference
 from evenhand.measures.records import records
 from evenhand.measures.significance import fisher
-from evenhand.parallel import in_parallel
+from evenhand.parallel import on_threads
 
 LEVEL = 0.05  #: the chance of any false finding, over all searches
 MOST_SEARCHED = 50_000
@@ -36,7 +36,7 @@ def hidden_subgroups(study: Study) -> HiddenSubgroups:
         found = [*search.candidates(conditional=True, most=3), *search.candidates(conditional=False, most=2)]
         return measure, replace(search, rows=unseen[among[unseen]]), found
 
-    trials = in_parallel(trial, list(measures), "Searching for subgroups", study.request.n_jobs)
+    trials = list(on_threads(trial, list(measures), "Searching for subgroups", study.request.n_jobs))
     tests = sum(len(found) for _, _, found in trials)
     return HiddenSubgroups(
         measures=list(measures),

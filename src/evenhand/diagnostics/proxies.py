@@ -7,7 +7,7 @@ from evenhand.diagnostics.study import Study
 from evenhand.measures.ranking import auc, auc_interval
 from evenhand.measures.records import records
 from evenhand.methods.learners.boosting import Growing
-from evenhand.parallel import in_parallel
+from evenhand.parallel import on_threads
 from evenhand.predictor.rows import Rows, folds
 
 MIN_GROUP = 30
@@ -20,8 +20,8 @@ _BINS = 20
 def predictability(study: Study) -> list[AttributeProxies]:
     """For each attribute, each large group against the rest. The most surely predictable one leads."""
     jobs = [(position, level) for position, codes in enumerate(study.codes) for level in _large(codes)]
-    measured = in_parallel(
-        lambda job: _of_group(study, *job), jobs, "Looking for proxies", study.request.n_jobs
+    measured = list(
+        on_threads(lambda job: _of_group(study, *job), jobs, "Looking for proxies", study.request.n_jobs)
     )
     found = []
     for position, column in enumerate(study.people.subgroups.columns):

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from evenhand.groups import combine
-from evenhand.predictor.batches import cores, in_batches, on_threads
+from evenhand.parallel import in_batches, on_threads
 from evenhand.predictor.booster import CONTRIBUTIONS, Booster, without_sizes
 from evenhand.predictor.nodes import Node
-from evenhand.predictor.rows import FEW_ROWS, Rows
-from evenhand.progress import track
+from evenhand.predictor.rows import Rows
 
 _END = "\nend of trees\n"
 
@@ -24,6 +23,12 @@ class BoostedTrees(Node):
     @cached_property
     def _booster(self) -> Booster:
         return Booster(self.text)
+
+    @cached_property
+    def _trees(self) -> list[tuple[Booster, dict[str, np.ndarray]]]:
+        """Each tree as a model of its own, with the fields of its text."""
+        header, *trees = self.text.partition(_END)[0].split("\nTree=")
+        return [(Booster(f"{header}\nTree={tree}{_END}"), _fields(tree)) for tree in trees]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.text,)
@@ -38,32 +43,34 @@ class BoostedTrees(Node):
 
     def score(self, rows: Rows, n_jobs: int | None = 1) -> np.ndarray:
         """Trees of several classes give one column for each."""
-        threads = cores(n_jobs) if len(rows) > FEW_ROWS else 1
-        scores = in_batches(self._booster.predict, rows.features, threads)
+        scores = in_batches(self._booster.predict, rows.features, n_jobs if len(rows) > 2_000 else 1)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def contributions(self, rows: Rows, n_jobs: int | None = 1) -> np.ndarray:
         """TreeSHAP, a tree at a time: rows that answer all its questions alike are asked once."""
-        header, *trees = self.text.partition(_END)[0].split("\nTree=")
         columns = [np.unique(column, return_inverse=True) for column in rows.features.T]
         is_category = rows.encoder.is_category
 
-        def explain(tree: str) -> tuple[np.ndarray, np.ndarray]:
-            place, first = combine(
-                [np.zeros(len(rows), dtype=np.intp), *_answers(tree, columns, is_category)]
-            )
-            return Booster(f"{header}\nTree={tree}{_END}").predict(rows.features[first], CONTRIBUTIONS), place
+        def explain(tree: tuple[Booster, dict[str, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+            booster, fields = tree
+            answers = _answers(fields, columns, is_category)
+            place, first = combine([np.zeros(len(rows), dtype=np.intp), *answers])
+            return booster.predict(rows.features[first], CONTRIBUTIONS), place
 
         total = np.zeros((len(rows), len(columns) + 1))
-        explained = on_threads(explain, trees, cores(n_jobs) if len(rows) > 1_000 else 1)
-        for found, place in track(explained, "Finding reasons", len(trees)):
+        for found, place in on_threads(
+            explain, self._trees, "Finding reasons", n_jobs if len(rows) > 1_000 else 1
+        ):
             total += found[place]
         return total
 
 
-def _answers(tree: str, columns: list[Any], is_category: np.ndarray) -> list[np.ndarray]:
+def _fields(tree: str) -> dict[str, np.ndarray]:
+    return {name: np.array(text.split(), dtype=float) for name, text in re.findall(r"(\w+)=(.*)", tree)}
+
+
+def _answers(fields: dict[str, np.ndarray], columns: list[Any], is_category: np.ndarray) -> list[np.ndarray]:
     """For each feature that a tree asks about, a number per row: the same for rows that no split parts."""
-    fields = {name: np.array(text.split(), dtype=float) for name, text in re.findall(r"(\w+)=(.*)", tree)}
     answers = []
     for position in np.unique(fields["split_feature"]).astype(int):
         values, codes = columns[position]

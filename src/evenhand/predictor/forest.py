@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.predictor.batches import BATCH, cores, in_batches
+from evenhand.parallel import BATCH, in_batches
 from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows
 
@@ -19,8 +19,7 @@ class Forest(Node):
     value: np.ndarray  #: a branch's threshold, or a leaf's share of favourable labels
 
     def score(self, rows: Rows, n_jobs: int | None = 1) -> np.ndarray:
-        threads = cores(n_jobs) if len(rows) > 2_000 else 1
-        return in_batches(self._mean_leaf, tree_inputs(rows, self.ranks), threads)
+        return in_batches(self._mean_leaf, tree_inputs(rows, self.ranks), n_jobs if len(rows) > 2_000 else 1)
 
     def _mean_leaf(self, inputs: np.ndarray) -> np.ndarray:
         """Walk as many trees at once as fit in the processor's cache, and add them in a fixed order."""

@@ -12,7 +12,7 @@ import pandas as pd
 from evenhand.measures.rates import Tally
 from evenhand.predictor.encoding import Encoder
 
-FEW_ROWS = 10_000  #: up to here, loading SciPy or starting threads would take longer than it saves
+FEW_ROWS = 10_000  #: up to here, loading SciPy would take longer than it saves
 
 
 @dataclass

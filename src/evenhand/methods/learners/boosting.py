@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.predictor.batches import cores
+from evenhand.parallel import cores
 from evenhand.predictor.boosted import BoostedTrees
 from evenhand.predictor.rows import Rows
 

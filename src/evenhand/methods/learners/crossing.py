@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evenhand.predictor.batches import cores, on_threads
+from evenhand.parallel import on_threads
 from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows, folds
-from evenhand.progress import track
 
 #: A model, and a function that gives its scores of the rows it trained on.
 Scored = tuple[Node, Callable[[], np.ndarray]]
@@ -35,8 +34,7 @@ def cross_fit(
         model, own_scores = fit(rows.take(~held))
         return model.score(rows.take(held), n_jobs if serial else 1), own_scores() if averaged else 0.0
 
-    threads = 1 if serial else min(len(masks), cores(n_jobs))
-    done = list(track(on_threads(scores, masks, threads), "Scoring out of fold", len(masks)))
+    done = list(on_threads(scores, masks, "Scoring out of fold", 1 if serial else n_jobs))
     found = np.zeros((2, len(rows), *done[0][0].shape[1:]))
     for held, (unseen, seen) in zip(masks, done, strict=True):
         found[1, held] = unseen

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.predictor.batches import cores
+from evenhand.parallel import cores
 from evenhand.predictor.forest import Forest, category_codes, tree_inputs
 from evenhand.predictor.rows import Rows
 
