@@ -46,13 +46,13 @@ _SCALARS = {str, int, bool, type(None)}
 
 def _converted(value: Any, mapping: Any, sequence: Any) -> Any:
     """Nested data in the given containers, with Python's own scalars and None for an undefined number."""
-    if type(value) in _SCALARS:
+    if type(value) in _SCALARS or type(value) is mapping is FrozenDict:
         return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return sequence([_converted(item, mapping, sequence) for item in value])
-    if mapping is FrozenDict and isinstance(value, FrozenDict | Frozen):
+    if mapping is FrozenDict and isinstance(value, Frozen):
         return value
     if isinstance(value, dict | Frozen):
         entries = value.entries if isinstance(value, Frozen) else value
@@ -133,9 +133,9 @@ class Measured(Record):
         """From a row of figures. Those that are not fields go into ``measures``."""
         row = frozen(row)
         measures = dict(row)
-        own = {name: measures.pop(name) for name in cls._fields if name in measures}
-        record = cls(**own, measures=FrozenDict(measures))
-        vars(record)["entries"] = row  # in the row's own order
+        own = {name: measures.pop(name) for name in cls._fields if name != "measures"}
+        record = cls.__new__(cls)  # the row is frozen already, and an audit may have a hundred thousand
+        vars(record).update(own, measures=FrozenDict(measures), entries=row)
         return record
 
 

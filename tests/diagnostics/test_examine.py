@@ -178,9 +178,9 @@ def test_one_job_starts_no_thread(staff, monkeypatch):
     started = []
     start = threading.Thread.start
     monkeypatch.setattr(threading.Thread, "start", lambda thread: started.append(thread) or start(thread))
-    eh.examine(staff, "sex", "hired=yes", n_jobs=1)
+    eh.examine(staff, ["sex", "race"], "hired=yes", n_jobs=1)
     assert not started
-    eh.examine(staff, "sex", "hired=yes", n_jobs=2)
+    eh.examine(staff, ["sex", "race"], "hired=yes", n_jobs=2)
     assert started
 
 
