@@ -155,3 +155,12 @@ def test_every_method_that_takes_a_goal_takes_it_as_constraint():
         fit(method="reject-option", constraint="equal-opportunity").model.details()["thresholds"]
         == (fit(method="reject-option", rate="tpr").model.details()["thresholds"])
     )
+
+
+def test_numpy_values_and_positions_are_recorded_as_they_would_be_typed():
+    audited = eh.audit(UNTIDY, pd.Index(["SEX"]), "repaid=Yes", target=np.float64(0.9))
+    assert (
+        audited.provenance.command == "evenhand audit FILE --sensitive sex --decision repaid=Yes --target 0.9"
+    )
+    assert eh.audit(UNTIDY, 1, "repaid=Yes", target=0.9).to_dict() == audited.to_dict()
+    assert "--seed 2" in fit(method="none", random_state=np.int64(2)).provenance.command

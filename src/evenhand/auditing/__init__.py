@@ -1,7 +1,7 @@
 """Rows to counts, in one aggregation on any engine, and counts to a result."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evenhand.auditing.assessment import assess
@@ -93,11 +93,12 @@ def audit(
     counts, bins = _counted(request)
     wanted = _reference(reference or {}, counts)
     rules = {"reference": {column: str(value) for column, value in wanted.items()}, "target": goal.target}
+    stated = request if request.dataset else replace(request, **counts.rules)  # with exact column names
     provenance = Provenance(
         fingerprint=counts.fingerprint,
         rows_read=counts.rows_read,
         rules={**counts.rules, **rules},
-        command=None if counts is df else request.command(),
+        command=None if counts is df else stated.command(),
     )
     return assess(counts, goal, wanted, bins, provenance, request.inputs)
 

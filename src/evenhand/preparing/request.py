@@ -90,8 +90,9 @@ def _changed(arguments: Any) -> dict[str, Any]:
     found = {}
     for each in dataclasses.fields(arguments):
         value = getattr(arguments, each.name)
-        unchanged = _is_typable(value) and value in (each.default, (), [], {})
-        if value is not None and not unchanged and "unsaid" not in each.metadata:
+        is_empty = value is None or (isinstance(value, list | tuple | Mapping) and not value)
+        is_default = isinstance(value, str | Number) and value == each.default
+        if not (is_empty or is_default or "unsaid" in each.metadata):
             found[each.name] = value
     return found
 
