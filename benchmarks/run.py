@@ -17,6 +17,7 @@ SCRIPTS = {
     "model_peers": ["--acs", options.acs] * bool(options.acs),
     "method_peers": [],
     "investigation_peers": [],
+    "start_up": [],
     "features": [],
 }
 
