@@ -1,16 +1,18 @@
 """scikit-learn's own checks, on the classes as they ship."""
 
 import pytest
+import sklearn
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from evenhand.methods.registry import METHODS, make_method, method_class
 
 pytestmark = pytest.mark.filterwarnings("ignore::evenhand.EvenhandWarning")
 
+NEED_FAVORABLE = [name for name in METHODS if method_class(name).about.needs_favorable]
 #: Each check that is expected to fail: for which methods, and why.
 EXPECTED_FAILURES = {
     "check_classifiers_classes": (
-        [name for name in METHODS if method_class(name).about.needs_favorable],
+        NEED_FAVORABLE,
         "it changes the labels between fits, and these methods must be told the favourable one",
     ),
     "check_sample_weight_equivalence_on_dense_data": (
@@ -19,6 +21,20 @@ EXPECTED_FAILURES = {
     ),
     "check_classifiers_train": (["coscfair"], "it wants 83% accuracy, which evening out the labels gives up"),
 }
+if tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9):
+    for check in (
+        "check_dict_unchanged",
+        "check_dont_overwrite_parameters",
+        "check_dtype_object",
+        "check_f_contiguous_array_estimator",
+        "check_fit2d_predict1d",
+        "check_methods_subset_invariance",
+    ):
+        EXPECTED_FAILURES[check] = (
+            NEED_FAVORABLE,
+            "its older versions have no label 1 to name as favourable",
+        )
+    EXPECTED_FAILURES["check_sample_weight_equivalence_on_dense_data"][0].extend(NEED_FAVORABLE)
 
 
 def for_checks(name):

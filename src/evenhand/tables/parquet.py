@@ -39,10 +39,11 @@ def scan_parquet(name: str, path: Path, space: Workspace) -> Scan:
     for i, (column, kind) in enumerate(zip(names, relation.types, strict=True)):
         if column not in outside and not column.startswith("__index_level_"):
             is_key = partitioned and i >= len(stored) and kind.id == "varchar"
-            cell = f"nullif(#{i + 1}, '__HIVE_DEFAULT_PARTITION__')" if is_key else f"#{i + 1}"
+            cell = f"nullif(p{i}, '__HIVE_DEFAULT_PARTITION__')" if is_key else f"p{i}"
             cells.append(f"{cell} AS c{len(header)}")
             header.append(column)
-    query = f"SELECT {', '.join(cells)} FROM {call}"
+    aliases = ", ".join(f"p{i}" for i in range(len(names)))
+    query = f"SELECT {', '.join(cells)} FROM {call} AS file({aliases})"
 
     def locate(position: int, text: str) -> int:
         numbered = space.connection.sql(query).select(f"row_number() OVER () AS n, trim(c{position}) AS cell")
