@@ -34,7 +34,10 @@ if tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9):
             NEED_FAVORABLE,
             "its older versions have no label 1 to name as favourable",
         )
-    EXPECTED_FAILURES["check_sample_weight_equivalence_on_dense_data"][0].extend(NEED_FAVORABLE)
+    EXPECTED_FAILURES["check_sample_weight_equivalence_on_dense_data"] = (
+        list(METHODS),
+        "its older versions make two classes of three by the first row, so the two fits get other labels",
+    )
 
 
 def for_checks(name):
