@@ -6,12 +6,19 @@ from typing import TypeVar
 
 import numpy as np
 
+from evenhand.errors import InputError
+from evenhand.options import option
 from evenhand.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 BATCH = 1 << 15  #: about as many rows as fit in the processor's cache
+
+
+def require_jobs(n_jobs: object) -> None:
+    if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and n_jobs):
+        raise InputError(f"{option('n_jobs')} must be a number of cores, or -1 for all; got {n_jobs!r}.")
 
 
 def cores(n_jobs: int | None) -> int:

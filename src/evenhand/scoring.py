@@ -20,8 +20,8 @@ from evenhand.results import Result
 from evenhand.rules import find_column, free_name
 from evenhand.store import load_predictor
 from evenhand.tables import ReadOptions, as_frame, check_output, is_path, write_table
+from evenhand.tables.output import Place
 
-Place = str | os.PathLike[str]
 _BATCH = 100_000
 
 
@@ -185,9 +185,8 @@ class Decider:
                 yield from _joined(rows, self.added(as_frame(rows.select(self.needed)))).to_batches()
 
         added = from_arrow_schema(self.added(pd.DataFrame(columns=self.needed)).schema)
-        plain = frame.toDF(
-            *(f"c{place}" for place in range(len(self.columns)))
-        )  # Spark trips on dots in names
+        # Spark trips on dots in names.
+        plain = frame.toDF(*(f"c{place}" for place in range(len(self.columns))))
         return plain.mapInArrow(score, StructType([*frame.schema.fields, *added.fields]))
 
 

@@ -67,6 +67,10 @@ def test_a_callers_estimator_stays_on_the_callers_thread(name, started):
 def test_a_count_of_cores_that_means_nothing_is_refused():
     with pytest.raises(eh.InputError, match="n_jobs="):
         train("none", n_jobs=0)
+    with pytest.raises(eh.InputError, match="n_jobs="):
+        eh.compare(X, Y, SENSITIVE, n_jobs=0)
+    with pytest.raises(eh.InputError, match="n_jobs="):
+        eh.examine(X, SENSITIVE, n_jobs=1.5)
 
 
 def test_a_predictor_serves_several_threads_and_can_be_pickled():

@@ -44,9 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        with warnings.catch_warnings(
-            action="ignore", category=EvenhandWarning
-        ):  # results carry them as notes
+        # Results carry these warnings as notes.
+        with warnings.catch_warnings(action="ignore", category=EvenhandWarning):
             sys.exit(evenhand.main(arguments, "evenhand", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())

@@ -20,6 +20,7 @@ from evenhand.methods.learners import Learner
 from evenhand.methods.registry import METHODS, method_class, settings_of
 from evenhand.options import option
 from evenhand.parallel import in_parallel
+from evenhand.preparing.request import names_in
 from evenhand.tables import ReadOptions
 
 WITH_ATTRIBUTES = "none-with-attributes"  #: the second baseline; it is shown but never recommended
@@ -100,7 +101,7 @@ def compare(
     request = CompareRequest.of(locals())
     if repeats < 1:
         raise InputError(f"{option('repeats')} must be at least 1; got {repeats}.")
-    asked = [methods] if isinstance(methods, str) else list(methods or METHODS)
+    asked = names_in(methods) or list(METHODS)
     for name in asked:
         require_choice("method", name, [*METHODS, WITH_ATTRIBUTES])
     names = list(dict.fromkeys(["none", WITH_ATTRIBUTES, *asked]))

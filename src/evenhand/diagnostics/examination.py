@@ -10,7 +10,7 @@ from evenhand.diagnostics.balance import balance
 from evenhand.diagnostics.consistency import Neighbours
 from evenhand.diagnostics.finding import finding
 from evenhand.diagnostics.flips import Intervention
-from evenhand.diagnostics.graph import Graph, names_in
+from evenhand.diagnostics.graph import Graph
 from evenhand.diagnostics.hidden import hidden_subgroups
 from evenhand.diagnostics.proxies import predictability
 from evenhand.diagnostics.request import ExamineRequest
@@ -20,7 +20,7 @@ from evenhand.errors import InputError, require_choice
 from evenhand.options import option
 from evenhand.predictor.encoding import Encoder
 from evenhand.preparing import prepare
-from evenhand.preparing.request import Names
+from evenhand.preparing.request import Names, names_in
 from evenhand.results import Provenance
 from evenhand.tables import ReadOptions
 

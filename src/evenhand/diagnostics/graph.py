@@ -10,7 +10,7 @@ from typing import Any, Self
 from evenhand.diagnostics.finding import paths_in_words
 from evenhand.diagnostics.results import AttributePaths, CausalPath, CausalPaths
 from evenhand.errors import InputError
-from evenhand.preparing.request import Names
+from evenhand.preparing.request import Names, names_in
 from evenhand.results import Provenance
 from evenhand.rules import find_column
 
@@ -110,10 +110,6 @@ def _chains(text: str, columns: list[str]) -> list[list[str]]:
         return [whole]
     edges = filter(str.strip, re.split("[,;\n]", text))
     return [[name.strip() for name in _ARROW.split(edge)] for edge in edges]
-
-
-def names_in(given: str | Iterable[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or [])
 
 
 def causal_paths(

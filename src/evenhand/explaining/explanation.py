@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from evenhand.diagnostics.graph import names_in
 from evenhand.diagnostics.nearest import Space
 from evenhand.diagnostics.request import loaded
 from evenhand.errors import InputError, suggestion
@@ -15,6 +14,7 @@ from evenhand.explaining.factors import Factors
 from evenhand.explaining.reasons import REASONS, in_words, stated
 from evenhand.options import option
 from evenhand.preparing import Request, open_source
+from evenhand.preparing.request import names_in
 from evenhand.preparing.source import FileSource
 from evenhand.results import HIDDEN, Favourable, FrozenDict, Provenance, Record, Result
 from evenhand.rules import Rule, find_column

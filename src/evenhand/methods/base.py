@@ -16,7 +16,7 @@ from evenhand.measures.goal import NAMES, Goal, pursued, spelling
 from evenhand.methods.learners import Learner
 from evenhand.methods.settings import Limits, Range, classifier
 from evenhand.methods.subgroups import measurable
-from evenhand.options import option
+from evenhand.parallel import require_jobs
 from evenhand.predictor import Predictor
 from evenhand.predictor.encoding import Encoder
 from evenhand.predictor.nodes import Constant, Node
@@ -380,10 +380,7 @@ class LearnerClassifier(FairClassifier):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        if self.n_jobs is not None and not (isinstance(self.n_jobs, int | np.integer) and self.n_jobs):
-            raise InputError(
-                f"{option('n_jobs')} must be a number of cores, or -1 for all; got {self.n_jobs!r}."
-            )
+        require_jobs(self.n_jobs)
         if isinstance(self.estimator, FrozenEstimator) and not self.about.takes_fitted:
             raise InputError(
                 f"The method {self.about.name!r} trains its learner, so it cannot take a fitted one."

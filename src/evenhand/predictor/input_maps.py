@@ -26,9 +26,8 @@ class QuantileMap(Part):
                 if len(inside):
                     values = column[inside]
                     knots, first, run = np.unique(quantiles, return_index=True, return_counts=True)
-                    moved = np.interp(
-                        values, knots, self.shared[position][first + run // 2]
-                    )  # ties: the middle
+                    middles = first + run // 2  # of each run of ties
+                    moved = np.interp(values, knots, self.shared[position][middles])
                     column[inside] = (1 - self.level) * values + self.level * moved
         return rows.replace(features=features)
 

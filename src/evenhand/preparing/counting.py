@@ -19,9 +19,8 @@ from evenhand.rules import Rule, Split
 if TYPE_CHECKING:
     import pandas as pd
 
-Values = tuple[
-    np.ndarray, Any, bool
-]  #: each row's position among a key's values, those, and if they are numbers
+#: Each row's position among a key's values, those values, and whether they are numbers.
+Values = tuple[np.ndarray, Any, bool]
 
 
 class Counting:

@@ -10,10 +10,16 @@ from typing import Any, ClassVar, Self
 
 from evenhand.datasets import Dataset
 from evenhand.options import words
+from evenhand.parallel import require_jobs
 from evenhand.tables import ReadOptions, Table, is_path
 
 Names = str | Sequence[str]
 UNSAID = {"unsaid": True}  #: metadata of a field that is no option of the command, or changes no result
+
+
+def names_in(given: Names | None) -> list[str]:
+    """One name, several or none, as a list."""
+    return [given] if isinstance(given, str) else list(given or [])
 
 
 def paths_among(*given: Any) -> list[str]:
@@ -42,6 +48,7 @@ class Request:
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> Self:
         """From the ``locals()`` of a public function, which calls the source ``df`` or ``X``."""
+        require_jobs(arguments.get("n_jobs"))
         return cls(**{"source" if name in ("df", "X") else name: value for name, value in arguments.items()})
 
     @property

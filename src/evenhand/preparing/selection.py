@@ -8,7 +8,7 @@ from typing import Any
 
 from evenhand.errors import InputError
 from evenhand.options import option
-from evenhand.preparing.request import Names, PeopleRequest
+from evenhand.preparing.request import Names, PeopleRequest, names_in
 from evenhand.rules import Rule, ScoreRule, find_column, sensitive_rules
 
 
@@ -32,9 +32,7 @@ class Selection:
             return None if request.rule(name) is None else parse(request.rule(name), columns)
 
         def found(names: Names | None) -> list[str]:
-            return [
-                find_column(name, columns) for name in ([names] if isinstance(names, str) else names or ())
-            ]
+            return [find_column(name, columns) for name in names_in(names)]
 
         return cls(
             sensitive_rules(request.rule("sensitive"), columns),
