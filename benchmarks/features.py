@@ -5,6 +5,7 @@ times hold everything, from start-up to reading the CSV file.
 """
 
 import argparse
+import gc
 import itertools
 import os
 import subprocess
@@ -70,6 +71,7 @@ def in_python(name):
     frame, model, work = pd.read_parquet("data.parquet"), eh.load("model.evenhand"), FEATURES[name][1]
     few = people(300, frame.shape[1] - 5)
     work(few, *features_and_label(few), model)  # loads whatever is imported lazily
+    gc.collect()  # or a sweep of the imports' objects may fall into the one timed call
     print(seconds(lambda: work(frame, *features_and_label(frame), model), 1))
 
 
