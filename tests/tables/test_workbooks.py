@@ -1,6 +1,10 @@
 import datetime
+import time
+import warnings
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
+import openpyxl
 import pytest
 
 from evenhand.errors import InputError
@@ -79,3 +83,20 @@ def test_damaged_and_oversized_archives(workbook, saved):
         require_small_zip(path, 2_000_000, "model file")
     with pytest.raises(InputError, match="not an xlsx workbook"):
         open_table(path)
+
+
+def test_workbooks_opened_at_once_leave_the_warnings_filters_alone(workbook, monkeypatch):
+    """The second to start is the last to finish, so it would put back the first one's filter."""
+    path = workbook(ROWS)
+    open_table(path)  # importing a library may add filters
+    pauses = [0.3, 0.2]
+
+    def slowly(*arguments, **keywords):
+        time.sleep(pauses.pop())
+        return openpyxl.load_workbook(*arguments, **keywords)
+
+    monkeypatch.setattr("evenhand.tables.workbook.load_workbook", slowly)
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(2) as pool:
+        assert [table.rows for table in pool.map(open_table, [path, path])] == [3, 3]
+    assert warnings.filters == before

@@ -10,10 +10,10 @@ from evenhand.datasets import Dataset
 from evenhand.diagnostics.graph import Graph
 from evenhand.errors import InputError, suggestion
 from evenhand.methods.learners.boosting import Growing
-from evenhand.methods.quiet import without_convergence_warnings
 from evenhand.predictor.encoding import Encoder
 from evenhand.predictor.rows import Rows
 from evenhand.preparing.inputs import to_frame
+from evenhand.quiet import without_convergence_warnings
 from evenhand.rules import find_column
 
 #: From a node's values, its causes as they were and its causes as they would be, to its new values.

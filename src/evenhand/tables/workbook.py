@@ -3,7 +3,6 @@
 import datetime
 import io
 import re
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from openpyxl.utils import range_boundaries
 
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.options import option
+from evenhand.quiet import without_warnings
 from evenhand.tables.archives import require_small_zip
 from evenhand.tables.options import MAX_SHEET_ROWS, MAX_WORKBOOK_BYTES, require_few_columns
 from evenhand.tables.scan import Row, TextRows
@@ -41,7 +41,7 @@ class Sheet(TextRows):
         content = io.BytesIO(path.read_bytes())
         with self._parsing(), zipfile.ZipFile(path) as archive:
             # openpyxl has no other switch for its warnings here, which are about styles and print areas.
-            with warnings.catch_warnings(action="ignore"):
+            with without_warnings():
                 book = load_workbook(content, read_only=True, data_only=True, keep_links=False)
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs declare too few rows

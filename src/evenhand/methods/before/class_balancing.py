@@ -8,10 +8,10 @@ from threadpoolctl import threadpool_limits
 from evenhand.measures.intervals import divide
 from evenhand.methods.base import About
 from evenhand.methods.before.preprocessor import Preprocessor
-from evenhand.methods.quiet import without_convergence_warnings
 from evenhand.methods.settings import Limits, Range, classifier
 from evenhand.methods.smote import smote
 from evenhand.predictor.rows import Rows
+from evenhand.quiet import without_convergence_warnings
 
 MOST_CLUSTERS = 8
 _SAMPLE = 1_500  #: the silhouette is quadratic in rows

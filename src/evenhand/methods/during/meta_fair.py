@@ -13,13 +13,13 @@ from evenhand.measures.goal import GOALS
 from evenhand.measures.intervals import divide
 from evenhand.measures.rates import RATES, Tally
 from evenhand.methods.base import About, LearnerClassifier
-from evenhand.methods.quiet import without_convergence_warnings
 from evenhand.methods.randomised import expected_tally
 from evenhand.methods.sampling import sample
 from evenhand.methods.settings import classifier
 from evenhand.predictor.nodes import Node
 from evenhand.predictor.rows import Rows, positions
 from evenhand.predictor.score_maps import ExpectedPayoff, joint_chances
+from evenhand.quiet import without_convergence_warnings
 
 _OF_ONE_RATE = tuple(name for name, rates in GOALS.items() if len(rates) == 1)
 _SAMPLE = 10_000

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from evenhand.methods.quiet import without_convergence_warnings
 from evenhand.predictor.nodes import Linear
 from evenhand.predictor.rows import Rows
+from evenhand.quiet import without_convergence_warnings
 
 _MAX_STEPS = 1000
 

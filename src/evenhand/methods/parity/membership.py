@@ -9,8 +9,8 @@ from scipy import sparse
 from evenhand.methods.learners.boosting import Growing
 from evenhand.methods.learners.crossing import MOST_AVERAGED, Scored, cross_fit, three_folds
 from evenhand.methods.parity.ridge import ridge_estimates
-from evenhand.methods.quiet import without_convergence_warnings
 from evenhand.predictor.rows import Rows
+from evenhand.quiet import without_convergence_warnings
 
 _FEW_GROUPS = 30  #: up to here, a softmax over the groups is worth its cost
 _ROWS_PER_GROUP = 500  #: and it needs about this many rows for each
