@@ -14,6 +14,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 BATCH = 1 << 15  #: about as many rows as fit in the processor's cache
+_FEW_ROWS = 2_000  #: up to here, a matrix is not shared among threads
 
 
 def require_jobs(n_jobs: object) -> None:
@@ -49,7 +50,7 @@ def in_batches(
     work: Callable[[np.ndarray], np.ndarray], inputs: np.ndarray, n_jobs: int | None
 ) -> np.ndarray:
     """``work`` on a matrix's rows, in batches that each thread gets as many of."""
-    threads = cores(n_jobs)
+    threads = cores(n_jobs) if len(inputs) > _FEW_ROWS else 1
     batches = np.array_split(inputs, threads * (len(inputs) // (threads * BATCH) + 1))
     return np.concatenate(list(_mapped(work, batches, threads)))
 

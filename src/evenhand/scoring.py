@@ -1,9 +1,8 @@
 """A fitted model's decisions added to a table: in memory, on a cluster, or streamed from file to file."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack, overload
 
 import narwhals as nw
@@ -13,7 +12,7 @@ import pyarrow as pa
 
 from evenhand.errors import InputError
 from evenhand.predictor import Predictor, predictor_of
-from evenhand.preparing.request import UNSAID, Request
+from evenhand.preparing.request import Request
 from evenhand.preparing.source import FileSource, Source, open_source
 from evenhand.progress import track
 from evenhand.results import Result
@@ -29,15 +28,10 @@ _BATCH = 100_000
 class PredictRequest(Request):
     """The arguments of ``predict``."""
 
-    verb = "predict"
-
-    model: Any = field(metadata=UNSAID)
+    model: Any
     reasons: bool = False
     out: Place | None = None
-    n_jobs: int | None = field(default=-1, metadata=UNSAID)
-
-    def source_words(self) -> list[str]:
-        return [os.fspath(self.model) if is_path(self.model) else "MODEL", *super().source_words()]
+    n_jobs: int | None = -1
 
 
 class PredictResult(Result):
@@ -209,7 +203,6 @@ def _batches(decider: Decider, source: Source) -> Iterator[tuple[pa.Table, pd.Da
 
 def _write(decider: Decider, source: Source, out: Place, inputs: Sequence[str]) -> PredictResult:
     """Stream the rows to ``out`` with our columns added, and count what was decided."""
-    table = getattr(source, "table", None)
     categories = [feature for feature in decider.predictor.encoder.features if feature.is_category]
     counts: Counter[str] = Counter()
     unknown: Counter[str] = Counter()
@@ -225,9 +218,9 @@ def _write(decider: Decider, source: Source, out: Place, inputs: Sequence[str]) 
                 unknown[feature.name] += int((np.isnan(feature.encode(column)) & column.notna()).sum())
             yield _joined(rows, added)
         if not counts["rows"]:
-            raise InputError(f"{table.name if table else 'The table'} has no rows.")
+            raise InputError("The table has no rows.")
 
-    write_table(decided(), out, inputs, like=table)
+    write_table(decided(), out, inputs, like=getattr(source, "table", None))
     notes = [
         f"In {name!r}, {count:,} row(s) hold a category that the model does not know; it was taken as a gap."
         for name, count in (+unknown).items()

@@ -301,7 +301,7 @@ def _read(request: ExplainRequest, factors: Factors) -> tuple[pd.DataFrame, list
     with open_source(request.source, request.reading) as source:
         assert isinstance(source, FileSource)
         needed = factors.scorer.columns(pd.DataFrame(columns=source.columns))
-        if not predictor or len(needed) > len(predictor.required_columns) or not source.table.rows:
+        if not predictor or len(needed) > len(predictor.required_columns):
             return source.frame(source.columns), list(source.notes)
         numeric = [find_column(name, source.columns) for name in predictor.numeric_columns]
         batches = source.table.batches([*needed, *request.edits(source.columns)], numeric)

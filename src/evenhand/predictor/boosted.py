@@ -43,7 +43,7 @@ class BoostedTrees(Node):
 
     def score(self, rows: Rows, n_jobs: int | None = 1) -> np.ndarray:
         """Trees of several classes give one column for each."""
-        scores = in_batches(self._booster.predict, rows.features, n_jobs if len(rows) > 2_000 else 1)
+        scores = in_batches(self._booster.predict, rows.features, n_jobs)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def contributions(self, rows: Rows, n_jobs: int | None = 1) -> np.ndarray:

@@ -19,7 +19,7 @@ class Forest(Node):
     value: np.ndarray  #: a branch's threshold, or a leaf's share of favourable labels
 
     def score(self, rows: Rows, n_jobs: int | None = 1) -> np.ndarray:
-        return in_batches(self._mean_leaf, tree_inputs(rows, self.ranks), n_jobs if len(rows) > 2_000 else 1)
+        return in_batches(self._mean_leaf, tree_inputs(rows, self.ranks), n_jobs)
 
     def _mean_leaf(self, inputs: np.ndarray) -> np.ndarray:
         """Walk as many trees at once as fit in the processor's cache, and add them in a fixed order."""

@@ -71,9 +71,8 @@ class LFRClassifier(FairClassifier):
         places = rng.normal(0, 0.05, (self.prototypes, loss.design.shape[1]))
         start = np.column_stack([places, np.linspace(-2, 2, self.prototypes)])
         options = {"maxiter": _STEPS, "ftol": 1e-6}
-        table = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options).x.reshape(
-            start.shape
-        )
+        found = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+        table = found.x.reshape(start.shape)
         self.prototypes_ = table[:, :-1].copy()
         self.outcomes_ = expit(table[:, -1])
         return Sum([Constant(outcome) for outcome in self.outcomes_], PrototypeGate(self.prototypes_))

@@ -48,10 +48,8 @@ class Student:
             model, own_scores = self._copy(taught)
             return own_scores(), lambda: model
         serial = self.learner.serial(taught)
-        scores = cross_fit(self._copy, taught, self.fold, self.learner.n_jobs, averaged=False, serial=serial)[
-            1
-        ]
-        return scores, lambda: self._copy(taught)[0]
+        scores = cross_fit(self._copy, taught, self.fold, self.learner.n_jobs, averaged=False, serial=serial)
+        return scores[1], lambda: self._copy(taught)[0]
 
     def _taught(self, rule: np.ndarray) -> Rows:
         """The rows with the rule as their labels: soft ones, or else weighted by distance from the boundary."""
